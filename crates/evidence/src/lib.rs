@@ -1,0 +1,1 @@
+//! Diagnostics, test evidence, CTRF and run history.

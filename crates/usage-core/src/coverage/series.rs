@@ -1,0 +1,103 @@
+use std::collections::BTreeMap;
+
+use super::Tally;
+use crate::{Call, Covers, Instant, Snapshot, Span};
+
+/// A reading that has been resolved, which a fork may have inherited.
+struct Reading {
+    total: Tally,
+    /// The last time known to be inside it.
+    to: Option<Instant>,
+}
+
+/// One session's way through a series.
+#[derive(Default)]
+struct Branch {
+    /// How many of the session's calls have been looked at.
+    calls_seen: usize,
+    /// All its covered calls, and the excess counted so far.
+    itemised: Tally,
+    /// The same for a fork: the reading it inherited, its calls since, and its excess so far.
+    inherited: Option<(Tally, Option<Instant>)>,
+    first_call: Option<Instant>,
+    last_call: Option<Instant>,
+    /// Where the next excess starts; `None` before the first reading.
+    resumed_at: Option<Option<Instant>>,
+}
+
+/// The excess of each distinct reading of one series over its calls and the readings before it.
+///
+/// `calls` has, for each session with a [`Covers::Session`] reading, the distinct calls that the reading
+/// may include, copies too, in order of time.
+pub fn resolve_series(readings: &[Snapshot], calls: &BTreeMap<Option<String>, Vec<Call>>) -> Vec<Span> {
+    let mut readings: Vec<&Snapshot> = readings.iter().collect();
+    readings.sort_by_key(|reading| (reading.sequence, reading.to, reading.id()));
+    let mut branches: BTreeMap<&Option<String>, Branch> = BTreeMap::new();
+    let mut resolved: Vec<Reading> = Vec::new();
+    let mut spans: Vec<Span> = Vec::new();
+    for snapshot in readings {
+        let session = &snapshot.context.session;
+        let total = Tally::of_parts(&snapshot.parts);
+        let is_first = !branches.contains_key(session);
+        let branch = branches.entry(session).or_default();
+        let new_calls = branch.advance(snapshot, calls.get(session).map_or(&[], Vec::as_slice));
+        if is_first {
+            branch.inherited = inherited(&total, &new_calls, &resolved).map(|base| (base.total.clone(), base.to));
+        }
+        let excess = branch.excess(&total, &new_calls);
+        let to = snapshot.to.max(branch.last_call);
+        let start = snapshot.from.or(branch.first_call).max(branch.inherited.as_ref().and_then(|(_, at)| *at));
+        let from = branch.resumed_at.flatten().or(start);
+        branch.resumed_at = Some(match snapshot.covers {
+            Covers::Session { until: Some(until), .. } => Some(until),
+            _ => to,
+        });
+        let bounds = from.or(to).zip(to.or(from)).map(|(from, to)| (from.min(to), to));
+        // Two forks of a parent that was never read both show its excess, to the token.
+        let parts = excess.into_parts();
+        let is_inherited = |part: &_| is_first && branch.inherited.is_none() && spans.iter().any(|span| span.part == *part);
+        let own: Vec<_> = parts.into_iter().filter(|part| !is_inherited(part)).collect();
+        spans.extend(own.into_iter().map(|part| Span { origin: snapshot.id(), bounds, part }));
+        resolved.push(Reading { total, to });
+    }
+    spans
+}
+
+impl Branch {
+    /// The calls that this reading covers and the one before it did not.
+    fn advance<'a>(&mut self, snapshot: &Snapshot, calls: &'a [Call]) -> Vec<&'a Call> {
+        let Covers::Session { until, purpose, .. } = snapshot.covers else { return Vec::new() };
+        let end = calls.partition_point(|call| until.is_none_or(|until| call.at <= until)).max(self.calls_seen);
+        let is_covered = |call: &&Call| Some(call.at) >= snapshot.from && purpose.is_none_or(|only| call.context.purpose == only);
+        let new_calls: Vec<_> = calls[self.calls_seen..end].iter().filter(is_covered).collect();
+        self.calls_seen = end;
+        self.first_call = self.first_call.or(new_calls.first().map(|call| call.at));
+        self.last_call = new_calls.last().map(|call| call.at).or(self.last_call);
+        new_calls
+    }
+
+    /// Both accounts are lower bounds on what is already counted, so the smaller excess is the safe one.
+    fn excess(&mut self, total: &Tally, new_calls: &[&Call]) -> Tally {
+        new_calls.iter().for_each(|call| self.itemised.add_call(call));
+        let mut excess = total.minus(&self.itemised);
+        if let Some((known, forked_at)) = &mut self.inherited {
+            new_calls.iter().filter(|call| Some(call.at) > *forked_at).for_each(|call| known.add_call(call));
+            excess = excess.least(&total.minus(known));
+            *known = std::mem::take(known).plus(&excess);
+        }
+        self.itemised = std::mem::take(&mut self.itemised).plus(&excess);
+        excess
+    }
+}
+
+/// The reading that a session's first one continues: the largest that leaves room for the calls after it.
+/// A sibling's reading does not, because it holds calls that this session never had.
+fn inherited<'a>(total: &Tally, calls: &[&Call], earlier: &'a [Reading]) -> Option<&'a Reading> {
+    let leaves_room = |base: &Reading| {
+        Tally::of_calls(calls.iter().copied().filter(|call| Some(call.at) > base.to)).plus(&base.total).fits_in(total)
+    };
+    let candidates = earlier.iter().filter(|base| base.total.fits_in(total));
+    let (best, has_room) = candidates.map(|base| (base, leaves_room(base))).max_by_key(|(base, has_room)| (*has_room, base.total.size()))?;
+    // When not even the calls fit, a killed process left some out, and room proves nothing.
+    (has_room || !Tally::of_calls(calls.iter().copied()).fits_in(total)).then_some(best)
+}

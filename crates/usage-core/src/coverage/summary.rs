@@ -1,0 +1,54 @@
+use std::collections::BTreeMap;
+
+use super::{Tally, resolve_series};
+use crate::{Covers, Id, Instant, Snapshot, Span};
+
+/// Summaries whose windows overlap, and which therefore cover the same records together.
+#[derive(Debug)]
+pub struct Pool {
+    /// The start of the joint window.
+    pub since: Instant,
+    /// Its last instant.
+    pub until: Instant,
+    increases: Vec<Span>,
+}
+
+/// Groups the distinct [`Covers::Summary`] readings of one scope and channel by their windows.
+pub fn pool_summaries(readings: &[Snapshot]) -> Vec<Pool> {
+    let mut windows = BTreeMap::new();
+    let mut by_series: BTreeMap<Id, Vec<Snapshot>> = BTreeMap::new();
+    for reading in readings {
+        if let Covers::Summary { since, until, .. } = reading.covers {
+            windows.insert(reading.id(), (since.unwrap_or(Instant::MIN_UTC), until.unwrap_or(Instant::MAX_UTC)));
+            by_series.entry(reading.series).or_default().push(reading.clone());
+        }
+    }
+    let mut increases: Vec<Span> = by_series.values().flat_map(|series| resolve_series(series, &BTreeMap::new())).collect();
+    increases.sort_by_key(|span| (windows[&span.origin], span.bounds, span.origin));
+    let mut pools: Vec<Pool> = Vec::new();
+    for span in increases {
+        let (since, until) = windows[&span.origin];
+        match pools.last_mut().filter(|pool| since <= pool.until) {
+            Some(pool) => {
+                pool.until = pool.until.max(until);
+                pool.increases.push(span);
+            }
+            None => pools.push(Pool { since, until, increases: vec![span] }),
+        }
+    }
+    pools
+}
+
+impl Pool {
+    /// The excess of the pool over `covered`, the other records in its window.
+    pub fn resolve(self, covered: &Tally) -> Vec<Span> {
+        if *covered == Tally::default() {
+            return self.increases;
+        }
+        // Nothing tells in which increase the excess lies, so it takes the bounds of them all.
+        let bounds = self.increases.iter().filter_map(|span| span.bounds).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let excess = Tally::of_parts(self.increases.iter().map(|span| &span.part)).minus(covered);
+        let origin = self.increases[self.increases.len() - 1].origin;
+        excess.into_parts().into_iter().map(|part| Span { origin, bounds, part }).collect()
+    }
+}
