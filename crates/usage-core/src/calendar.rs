@@ -79,7 +79,11 @@ impl Calendar {
             }
             PeriodKind::Month => {
                 let in_this_month = self.month_start_in(date);
-                let first = if in_this_month <= date { in_this_month } else { self.month_start_in(date - Months::new(1)) };
+                let first = if in_this_month <= date {
+                    in_this_month
+                } else {
+                    self.month_start_in(date - Months::new(1))
+                };
                 let label = if self.month_start_day == 1 { "%Y-%m" } else { "%F" };
                 (first, self.month_start_in(first + Months::new(1)), first.format(label).to_string())
             }
@@ -100,7 +104,9 @@ impl Calendar {
             other.hour() == local.hour() && other.offset() == local.offset()
         };
         let into_quarter_ms = local.naive_local().and_utc().timestamp_millis().rem_euclid(QUARTER_HOUR_MS);
-        let mut start = at - TimeDelta::milliseconds(into_quarter_ms) - TimeDelta::nanoseconds((at.nanosecond() % 1_000_000).into());
+        let mut start = at
+            - TimeDelta::milliseconds(into_quarter_ms)
+            - TimeDelta::nanoseconds((at.nanosecond() % 1_000_000).into());
         let mut end = start + quarter;
         while is_same_hour(start - quarter) {
             start -= quarter;

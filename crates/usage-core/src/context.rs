@@ -47,7 +47,8 @@ impl Context {
 
     /// Whether every identifier is within [`Context::MAX_TEXT_BYTES`].
     pub fn is_within_limits(&self) -> bool {
-        let Self { session, parent_session, provider, model, service_tier, region, project, branch, .. } = self;
+        let Self { session, parent_session, provider, model, service_tier, region, project, branch, .. } =
+            self;
         [session, parent_session, provider, model, service_tier, region, project, branch, &self.agent_version]
             .into_iter()
             .flatten()

@@ -29,7 +29,9 @@ pub struct Code {
 }
 
 /// A place in a file. In a database, `line` is the row id.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Position {
     /// From 1; 0 stands for the whole file.
     pub line: u64,

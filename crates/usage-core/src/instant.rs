@@ -22,7 +22,9 @@ pub enum TimeError {
 
 /// Reads milliseconds since 1970. A value in another unit is an error, never a date in 1970.
 pub fn from_epoch_millis(millis: i64) -> Result<Instant, TimeError> {
-    DateTime::from_timestamp_millis(millis).filter(|_| PLAUSIBLE_MS.contains(&millis)).ok_or(TimeError::Implausible)
+    DateTime::from_timestamp_millis(millis)
+        .filter(|_| PLAUSIBLE_MS.contains(&millis))
+        .ok_or(TimeError::Implausible)
 }
 
 /// Reads seconds since 1970, with any fraction.

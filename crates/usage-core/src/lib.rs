@@ -33,7 +33,9 @@ pub use calendar::{Calendar, Period, PeriodKind};
 pub use context::{Accuracy, Channel, Context, Outcome, Purpose};
 pub use diagnostic::{Code, Diagnostic, Position, Severity};
 pub use identity::{Id, Rank, Stage};
-pub use instant::{Instant, QUARTER_HOUR_MS, TimeError, from_epoch_millis, from_epoch_seconds, parse_rfc3339};
+pub use instant::{
+    Instant, QUARTER_HOUR_MS, TimeError, from_epoch_millis, from_epoch_seconds, parse_rfc3339,
+};
 pub use money::{Amount, Currency, Money, MoneyError};
 pub use record::{Call, LimitReading, Record, ToolUses, Usage};
 pub use snapshot::{Covers, Part, Snapshot, Span};

@@ -36,7 +36,11 @@ pub fn pair(calls: &[Call]) -> Vec<Pair> {
     let mut pairs = Vec::new();
     for channel in channels.into_iter().skip(1) {
         let mut open: BTreeMap<Key, Vec<usize>> = BTreeMap::new();
-        for &index in order.iter().rev().filter(|&&index| calls[index].context.channel < channel && !is_secondary[index]) {
+        for &index in order
+            .iter()
+            .rev()
+            .filter(|&&index| calls[index].context.channel < channel && !is_secondary[index])
+        {
             keys_as_primary(&calls[index]).for_each(|key| open.entry(key).or_default().push(index));
         }
         let mut is_taken = vec![false; calls.len()];
@@ -45,7 +49,8 @@ pub fn pair(calls: &[Call]) -> Vec<Pair> {
                 let call = &calls[secondary];
                 let key = keys_as_secondary(call)[strength].filter(|_| !is_secondary[secondary]);
                 let Some(candidates) = key.and_then(|key| open.get_mut(&key)) else { continue };
-                let fits = |&index: &usize| !is_taken[index] && (strength == 0 || may_be_same(&calls[index], call));
+                let fits =
+                    |&index: &usize| !is_taken[index] && (strength == 0 || may_be_same(&calls[index], call));
                 let Some(place) = candidates.iter().rposition(fits) else { continue };
                 let primary = candidates.remove(place);
                 (is_taken[primary], is_secondary[secondary]) = (true, true);
@@ -68,7 +73,8 @@ fn keys_as_secondary(call: &Call) -> [Option<Key>; 4] {
     let tokens = &call.usage.tokens;
     let input = tokens.known_input();
     // Some logs leave out the reasoning that their side file has.
-    let visible = tokens.output.zip(tokens.reasoning).map(|(output, reasoning)| output.saturating_sub(reasoning));
+    let visible =
+        tokens.output.zip(tokens.reasoning).map(|(output, reasoning)| output.saturating_sub(reasoning));
     [
         call.link.map(Key::Link),
         Some(Key::Counts { input, output: tokens.output }),

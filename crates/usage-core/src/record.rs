@@ -46,12 +46,22 @@ pub struct Call {
 impl Call {
     /// A finished, original call with no link and no position.
     pub fn new(id: Id, at: Instant, context: Arc<Context>, usage: impl Into<Usage>) -> Self {
-        Self { id, link: None, at, context, usage: usage.into(), rank: Rank::FINAL, position: Position::default() }
+        Self {
+            id,
+            link: None,
+            at,
+            context,
+            usage: usage.into(),
+            rank: Rank::FINAL,
+            position: Position::default(),
+        }
     }
 }
 
 /// The measures of a call or a sum of calls.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Usage {
     /// Token counts.
     pub tokens: Tokens,
@@ -62,7 +72,9 @@ pub struct Usage {
 }
 
 /// Logged uses of tools that carry a fee.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub struct ToolUses {
     /// Web searches.
     pub web_searches: u64,
@@ -83,7 +95,10 @@ impl Usage {
     /// Sets the cost that the agent wrote, to nine decimals. Agents write 0 for "no price", so only a
     /// positive cost is kept.
     pub fn reported(self, cost: Option<f64>) -> Self {
-        Self { reported_nanos: cost.filter(|cost| *cost > 0.0).map(|cost| (cost * 1e9).round() as u64), ..self }
+        Self {
+            reported_nanos: cost.filter(|cost| *cost > 0.0).map(|cost| (cost * 1e9).round() as u64),
+            ..self
+        }
     }
 
     /// Checks the tokens, and that every other measure is in range.
@@ -102,7 +117,18 @@ impl Usage {
     pub fn to_array(&self) -> [Option<u64>; Self::MEASURES] {
         let [a, b, c, d, e, f, g] = self.tokens.to_array();
         let used = |count: u64| (count > 0).then_some(count);
-        [a, b, c, d, e, f, g, used(self.tools.web_searches), used(self.tools.file_searches), self.reported_nanos]
+        [
+            a,
+            b,
+            c,
+            d,
+            e,
+            f,
+            g,
+            used(self.tools.web_searches),
+            used(self.tools.file_searches),
+            self.reported_nanos,
+        ]
     }
 
     /// The inverse of [`Usage::to_array`].

@@ -81,6 +81,12 @@ impl Percentiles {
     pub fn of(values: &mut [u64]) -> Option<Self> {
         let size = values.len();
         let mut at = |percent: usize| *values.select_nth_unstable((size * percent).div_ceil(100) - 1).1;
-        (size > 0).then(|| Self { sample_size: size as u64, p50: at(50), p95: at(95), p99: at(99), max: at(100) })
+        (size > 0).then(|| Self {
+            sample_size: size as u64,
+            p50: at(50),
+            p95: at(95),
+            p99: at(99),
+            max: at(100),
+        })
     }
 }

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 ///
 /// Uncached input, cache read and cache write are disjoint parts of the total input, which can be known
 /// while its split is not. Long-lived writes are inside cache write, and reasoning is inside output.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Tokens {
     /// All input, cache included.
     pub total_input: Option<u64>,
@@ -40,7 +42,11 @@ impl Tokens {
     pub const MAX_COUNT: u64 = i64::MAX as u64;
 
     /// For logs whose input count excludes the cache. The total is known once all three parts are.
-    pub fn with_uncached_input(uncached: Option<u64>, cache_read: Option<u64>, cache_write: Option<u64>) -> Self {
+    pub fn with_uncached_input(
+        uncached: Option<u64>,
+        cache_read: Option<u64>,
+        cache_write: Option<u64>,
+    ) -> Self {
         // A saturated sum is above MAX_COUNT, so `validate` reports it.
         let total = || Some(uncached?.saturating_add(cache_read?).saturating_add(cache_write?));
         Self { total_input: total(), uncached_input: uncached, cache_read, cache_write, ..Self::default() }
@@ -65,7 +71,11 @@ impl Tokens {
 
     /// Sets output and reasoning from a log that counts reasoning on top of its output.
     pub fn output_plus_reasoning(self, visible: Option<u64>, reasoning: Option<u64>) -> Self {
-        Self { output: visible.map(|visible| visible.saturating_add(reasoning.unwrap_or(0))), reasoning, ..self }
+        Self {
+            output: visible.map(|visible| visible.saturating_add(reasoning.unwrap_or(0))),
+            reasoning,
+            ..self
+        }
     }
 
     /// Sets the part of the cache write that has the long lifetime.
@@ -75,8 +85,15 @@ impl Tokens {
 
     /// Checks that the counts are in range and agree with each other. Nothing is ever clamped.
     pub fn validate(&self) -> Result<(), TokenError> {
-        const NAMES: [&str; 7] =
-            ["total_input", "uncached_input", "cache_read", "cache_write", "cache_write_long", "output", "reasoning"];
+        const NAMES: [&str; 7] = [
+            "total_input",
+            "uncached_input",
+            "cache_read",
+            "cache_write",
+            "cache_write_long",
+            "output",
+            "reasoning",
+        ];
         if let Some(index) = self.to_array().iter().position(|count| *count > Some(Self::MAX_COUNT)) {
             return Err(TokenError::Overflow(NAMES[index]));
         }
@@ -86,7 +103,11 @@ impl Tokens {
             return Err(TokenError::Overflow("total_input"));
         }
         let is_complete = parts.iter().all(Option::is_some);
-        if self.total_input.map(u128::from).is_some_and(|total| split > total || (is_complete && split != total)) {
+        if self
+            .total_input
+            .map(u128::from)
+            .is_some_and(|total| split > total || (is_complete && split != total))
+        {
             return Err(TokenError::Contradiction("total_input"));
         }
         let exceeds = |part: Option<u64>, whole: Option<u64>| whole.is_some() && part > whole;
@@ -101,7 +122,8 @@ impl Tokens {
 
     /// The total input, or else the sum of its known parts.
     pub fn known_input(&self) -> u64 {
-        self.total_input.unwrap_or_else(|| self.input_parts().into_iter().flatten().fold(0, u64::saturating_add))
+        self.total_input
+            .unwrap_or_else(|| self.input_parts().into_iter().flatten().fold(0, u64::saturating_add))
     }
 
     /// Known input plus known output.
@@ -129,7 +151,8 @@ impl Tokens {
 
     /// The inverse of [`Tokens::to_array`].
     pub fn from_array(counts: [Option<u64>; 7]) -> Self {
-        let [total_input, uncached_input, cache_read, cache_write, cache_write_long, output, reasoning] = counts;
+        let [total_input, uncached_input, cache_read, cache_write, cache_write_long, output, reasoning] =
+            counts;
         Self { total_input, uncached_input, cache_read, cache_write, cache_write_long, output, reasoning }
     }
 

@@ -24,7 +24,11 @@ impl Zone {
         if name.eq_ignore_ascii_case("UTC") {
             return Ok(Self::UTC);
         }
-        TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(|| UnknownZone(name.to_owned()))
+        TimeZone::get(name)
+            .ok()
+            .filter(|zone| !zone.is_unknown())
+            .map(Self)
+            .ok_or_else(|| UnknownZone(name.to_owned()))
     }
 
     /// The zone of this process, or UTC on a system that has none.
@@ -52,7 +56,9 @@ impl Zone {
     pub fn instant(&self, local: NaiveDateTime) -> Instant {
         let civil = JiffOffset::UTC.to_datetime(timestamp(local.and_utc()));
         let resolved = self.0.to_ambiguous_timestamp(civil).compatible().ok();
-        resolved.and_then(|at| DateTime::from_timestamp_millis(at.as_millisecond())).unwrap_or(local.and_utc())
+        resolved
+            .and_then(|at| DateTime::from_timestamp_millis(at.as_millisecond()))
+            .unwrap_or(local.and_utc())
     }
 }
 

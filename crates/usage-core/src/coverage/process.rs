@@ -21,7 +21,9 @@ pub fn resolve_process(snapshot: &Snapshot, own: &[Call], others: &[Call]) -> Ve
     let own_tally = Tally::of_calls(own);
     let mut sessions: BTreeMap<&Option<String>, Vec<&Call>> = BTreeMap::new();
     others.iter().for_each(|call| sessions.entry(&call.context.session).or_default().push(call));
-    let has_room = |calls: &Vec<&Call>| own.is_empty() || Tally::of_calls(calls.iter().copied()).plus(&own_tally).fits_in(&total);
+    let has_room = |calls: &Vec<&Call>| {
+        own.is_empty() || Tally::of_calls(calls.iter().copied()).plus(&own_tally).fits_in(&total)
+    };
     let covered: Vec<&Call> = sessions.into_values().filter(has_room).flatten().chain(own).collect();
     let times = || covered.iter().map(|call| call.at);
     let bounds = times().min().zip(times().max());

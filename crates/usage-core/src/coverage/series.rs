@@ -42,11 +42,13 @@ pub fn resolve_series(readings: &[Snapshot], calls: &BTreeMap<Option<String>, Ve
         let branch = branches.entry(session).or_default();
         let new_calls = branch.advance(snapshot, calls.get(session).map_or(&[], Vec::as_slice));
         if is_first {
-            branch.inherited = inherited(&total, &new_calls, &resolved).map(|base| (base.total.clone(), base.to));
+            branch.inherited =
+                inherited(&total, &new_calls, &resolved).map(|base| (base.total.clone(), base.to));
         }
         let excess = branch.excess(&total, &new_calls);
         let to = snapshot.to.max(branch.last_call);
-        let start = snapshot.from.or(branch.first_call).max(branch.inherited.as_ref().and_then(|(_, at)| *at));
+        let start =
+            snapshot.from.or(branch.first_call).max(branch.inherited.as_ref().and_then(|(_, at)| *at));
         let from = branch.resumed_at.flatten().or(start);
         branch.resumed_at = Some(match snapshot.covers {
             Covers::Session { until: Some(until), .. } => Some(until),
@@ -55,7 +57,8 @@ pub fn resolve_series(readings: &[Snapshot], calls: &BTreeMap<Option<String>, Ve
         let bounds = from.or(to).zip(to.or(from)).map(|(from, to)| (from.min(to), to));
         // Two forks of a parent that was never read both show its excess, to the token.
         let parts = excess.into_parts();
-        let is_inherited = |part: &_| is_first && branch.inherited.is_none() && spans.iter().any(|span| span.part == *part);
+        let is_inherited =
+            |part: &_| is_first && branch.inherited.is_none() && spans.iter().any(|span| span.part == *part);
         let own: Vec<_> = parts.into_iter().filter(|part| !is_inherited(part)).collect();
         spans.extend(own.into_iter().map(|part| Span { origin: snapshot.id(), bounds, part }));
         resolved.push(Reading { total, to });
@@ -67,8 +70,11 @@ impl Branch {
     /// The calls that this reading covers and the one before it did not.
     fn advance<'a>(&mut self, snapshot: &Snapshot, calls: &'a [Call]) -> Vec<&'a Call> {
         let Covers::Session { until, purpose, .. } = snapshot.covers else { return Vec::new() };
-        let end = calls.partition_point(|call| until.is_none_or(|until| call.at <= until)).max(self.calls_seen);
-        let is_covered = |call: &&Call| Some(call.at) >= snapshot.from && purpose.is_none_or(|only| call.context.purpose == only);
+        let end =
+            calls.partition_point(|call| until.is_none_or(|until| call.at <= until)).max(self.calls_seen);
+        let is_covered = |call: &&Call| {
+            Some(call.at) >= snapshot.from && purpose.is_none_or(|only| call.context.purpose == only)
+        };
         let new_calls: Vec<_> = calls[self.calls_seen..end].iter().filter(is_covered).collect();
         self.calls_seen = end;
         self.first_call = self.first_call.or(new_calls.first().map(|call| call.at));
@@ -94,10 +100,14 @@ impl Branch {
 /// A sibling's reading does not, because it holds calls that this session never had.
 fn inherited<'a>(total: &Tally, calls: &[&Call], earlier: &'a [Reading]) -> Option<&'a Reading> {
     let leaves_room = |base: &Reading| {
-        Tally::of_calls(calls.iter().copied().filter(|call| Some(call.at) > base.to)).plus(&base.total).fits_in(total)
+        Tally::of_calls(calls.iter().copied().filter(|call| Some(call.at) > base.to))
+            .plus(&base.total)
+            .fits_in(total)
     };
     let candidates = earlier.iter().filter(|base| base.total.fits_in(total));
-    let (best, has_room) = candidates.map(|base| (base, leaves_room(base))).max_by_key(|(base, has_room)| (*has_room, base.total.size()))?;
+    let (best, has_room) = candidates
+        .map(|base| (base, leaves_room(base)))
+        .max_by_key(|(base, has_room)| (*has_room, base.total.size()))?;
     // When not even the calls fit, a killed process left some out, and room proves nothing.
     (has_room || !Tally::of_calls(calls.iter().copied()).fits_in(total)).then_some(best)
 }

@@ -19,11 +19,13 @@ pub fn pool_summaries(readings: &[Snapshot]) -> Vec<Pool> {
     let mut by_series: BTreeMap<Id, Vec<Snapshot>> = BTreeMap::new();
     for reading in readings {
         if let Covers::Summary { since, until, .. } = reading.covers {
-            windows.insert(reading.id(), (since.unwrap_or(Instant::MIN_UTC), until.unwrap_or(Instant::MAX_UTC)));
+            windows
+                .insert(reading.id(), (since.unwrap_or(Instant::MIN_UTC), until.unwrap_or(Instant::MAX_UTC)));
             by_series.entry(reading.series).or_default().push(reading.clone());
         }
     }
-    let mut increases: Vec<Span> = by_series.values().flat_map(|series| resolve_series(series, &BTreeMap::new())).collect();
+    let mut increases: Vec<Span> =
+        by_series.values().flat_map(|series| resolve_series(series, &BTreeMap::new())).collect();
     increases.sort_by_key(|span| (windows[&span.origin], span.bounds, span.origin));
     let mut pools: Vec<Pool> = Vec::new();
     for span in increases {
@@ -46,7 +48,8 @@ impl Pool {
             return self.increases;
         }
         // Nothing tells in which increase the excess lies, so it takes the bounds of them all.
-        let bounds = self.increases.iter().filter_map(|span| span.bounds).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let bounds =
+            self.increases.iter().filter_map(|span| span.bounds).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let excess = Tally::of_parts(self.increases.iter().map(|span| &span.part)).minus(covered);
         let origin = self.increases[self.increases.len() - 1].origin;
         excess.into_parts().into_iter().map(|part| Span { origin, bounds, part }).collect()

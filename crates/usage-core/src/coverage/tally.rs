@@ -38,7 +38,13 @@ impl Tally {
     }
 
     /// Adds usage that stands for `calls` calls.
-    pub fn add_usage(&mut self, model: &Option<String>, provider: &Option<String>, usage: &Usage, calls: Option<u64>) {
+    pub fn add_usage(
+        &mut self,
+        model: &Option<String>,
+        provider: &Option<String>,
+        usage: &Usage,
+        calls: Option<u64>,
+    ) {
         let [a, b, c, d, e, f, g, h, i, j] = usage.to_array();
         let measures = [a, b, c, d, e, f, g, h, i, j, calls];
         // A tally has a few models and very many calls, so look before cloning the key.
@@ -74,7 +80,9 @@ impl Tally {
                 add(&mut unnamed, &rest);
             }
         }
-        left.sort_by_cached_key(|(key, measures)| (std::cmp::Reverse(usage(measures).tokens.known_tokens()), key.clone()));
+        left.sort_by_cached_key(|(key, measures)| {
+            (std::cmp::Reverse(usage(measures).tokens.known_tokens()), key.clone())
+        });
         left.iter_mut().for_each(|(_, remainder)| take(remainder, &mut unnamed));
         Self(left.into_iter().collect())
     }
@@ -108,16 +116,24 @@ impl Tally {
         let parts = self.0.into_iter().map(|((model, provider), measures)| {
             let mut usage = usage(&measures);
             let tokens = &mut usage.tokens;
-            if let (Some(uncached), Some(read), Some(write)) = (tokens.uncached_input, tokens.cache_read, tokens.cache_write) {
+            if let (Some(uncached), Some(read), Some(write)) =
+                (tokens.uncached_input, tokens.cache_read, tokens.cache_write)
+            {
                 // Covered calls that know only their total lower it without lowering the parts.
                 let split = uncached.saturating_add(read).saturating_add(write);
                 tokens.total_input = tokens.total_input.map(|total| total.min(split));
             }
-            tokens.cache_write_long = tokens.cache_write_long.map(|long| long.min(tokens.cache_write.unwrap_or(long)));
-            tokens.reasoning = tokens.reasoning.map(|reasoning| reasoning.min(tokens.output.unwrap_or(reasoning)));
+            tokens.cache_write_long =
+                tokens.cache_write_long.map(|long| long.min(tokens.cache_write.unwrap_or(long)));
+            tokens.reasoning =
+                tokens.reasoning.map(|reasoning| reasoning.min(tokens.output.unwrap_or(reasoning)));
             Part { model, provider, calls: measures[WIDTH - 1], usage }
         });
-        parts.filter(|part| part.calls > Some(0) || part.usage.to_array().iter().any(|measure| *measure > Some(0))).collect()
+        parts
+            .filter(|part| {
+                part.calls > Some(0) || part.usage.to_array().iter().any(|measure| *measure > Some(0))
+            })
+            .collect()
     }
 }
 
