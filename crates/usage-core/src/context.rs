@@ -96,8 +96,11 @@ labels! {
         /// Nothing says that it went wrong.
         #[default]
         Completed = "completed",
-        /// It ended in an error, or was declined.
+        /// It ended in an error.
         Failed = "failed",
+        /// The model declined, and another answered. Whether that is billed is disputed, so reports show it
+        /// apart from their totals.
+        Declined = "declined",
         /// The user interrupted it.
         Cancelled = "cancelled",
     }

@@ -14,6 +14,7 @@
 //! assert_eq!(sums.cache_ratio(), Some(0.8));
 //! ```
 
+mod batch;
 mod calendar;
 pub mod codes;
 mod context;
@@ -29,6 +30,7 @@ mod sums;
 mod tokens;
 mod zone;
 
+pub use batch::{Batch, End, Problem, Start};
 pub use calendar::{Calendar, Period, PeriodKind};
 pub use context::{Accuracy, Channel, Context, Outcome, Purpose};
 pub use diagnostic::{Code, Diagnostic, Position, Severity};

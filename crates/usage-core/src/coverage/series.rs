@@ -54,7 +54,7 @@ pub fn resolve_series(readings: &[Snapshot], calls: &BTreeMap<Option<String>, Ve
             Covers::Session { until: Some(until), .. } => Some(until),
             _ => to,
         });
-        let bounds = from.or(to).zip(to.or(from)).map(|(from, to)| (from.min(to), to));
+        let bounds = from.or(to).zip(to.or(from)).map(|(from, to)| (from, to.max(from)));
         // Two forks of a parent that was never read both show its excess, to the token.
         let parts = excess.into_parts();
         let is_inherited =
