@@ -3,6 +3,7 @@
 pub mod document;
 pub mod jsonl;
 mod lines;
+pub mod sqlite;
 
 /// What Windows editors put at the start of a UTF-8 file.
 const BOM: &[u8] = b"\xEF\xBB\xBF";
