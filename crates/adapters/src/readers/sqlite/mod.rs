@@ -27,6 +27,8 @@
 mod open;
 mod row;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
