@@ -1,0 +1,215 @@
+use std::sync::Arc;
+
+use tokledger_core::{Context, Instant};
+
+use crate::schedule::{Ranked, Schedule};
+use crate::{Card, PriceFile, PriceSnapshot, Tariff, UnknownLifetime, Unpriced, names};
+
+/// Whose price stands in, flagged as assumed, for a model whose maker lists none.
+const RESELLER: &str = "openrouter";
+
+/// The user's price file over published prices. Cheap to open and to clone: cards are read as models are asked for.
+#[derive(Debug, Clone, Default)]
+pub struct PriceBook {
+    /// Oldest first.
+    snapshots: Vec<PriceSnapshot>,
+    user: Arc<PriceFile>,
+    lifetime: UnknownLifetime,
+    fixed_at: Option<Instant>,
+}
+
+/// Whose cards to look for.
+#[derive(Clone, Copy)]
+enum Seller<'a> {
+    Maker,
+    Channel(&'a str),
+}
+
+impl Seller<'_> {
+    fn sells(self, channel: Option<&str>, model_key: &str) -> bool {
+        match self {
+            Self::Maker => channel.is_none_or(|channel| names::is_maker(channel, model_key)),
+            Self::Channel(wanted) => channel == Some(wanted),
+        }
+    }
+}
+
+impl PriceBook {
+    /// The prices built into this release. [`PriceBook::default`] has none.
+    pub fn bundled() -> Self {
+        Self::default().with_snapshot(PriceSnapshot::bundled())
+    }
+
+    /// Adds published prices. Of two snapshots, the newer counts from its date on, and before that only where
+    /// the older has no card, so adding one never changes an amount from before its date. One that has
+    /// imported another replaces it.
+    pub fn with_snapshot(mut self, snapshot: PriceSnapshot) -> Self {
+        if !self.snapshots.iter().any(|held| held.includes(&snapshot)) {
+            self.snapshots.retain(|held| !snapshot.includes(held));
+            self.snapshots.push(snapshot);
+            self.snapshots.sort_by_key(PriceSnapshot::as_of);
+        }
+        self
+    }
+
+    /// Sets the user's cards, aliases and channels, which take precedence over every snapshot.
+    pub fn with_price_file(self, file: PriceFile) -> Self {
+        Self { user: Arc::new(file), ..self }
+    }
+
+    /// Adds a user's alias, unless the price file has one for that name. Aliases are not chained.
+    pub fn with_alias(mut self, name: &str, model: &str) -> Self {
+        Arc::make_mut(&mut self.user).aliases.entry(names::key(name)).or_insert_with(|| model.to_owned());
+        self
+    }
+
+    /// Sets what happens to cache writes whose lifetime is not logged.
+    pub fn with_unknown_lifetime(self, lifetime: UnknownLifetime) -> Self {
+        Self { lifetime, ..self }
+    }
+
+    /// A separate view, in which all usage takes the cards that are valid at `now`. Windows still follow the
+    /// time of the usage. Never add its amounts to those at event time.
+    pub fn at_prices_of(self, now: Instant) -> Self {
+        Self { fixed_at: Some(now), ..self }
+    }
+
+    /// The snapshots in use, oldest first.
+    pub fn snapshots(&self) -> &[PriceSnapshot] {
+        &self.snapshots
+    }
+
+    /// The user's price file.
+    pub fn price_file(&self) -> &PriceFile {
+        &self.user
+    }
+
+    /// The prices for an agent's usage in a context. The reference price depends on the model, service tier
+    /// and region alone; the agent and the logged provider only choose a declared channel.
+    pub fn resolve(&self, agent: &str, context: &Context) -> Tariff {
+        self.resolve_in_source(agent, None, context)
+    }
+
+    /// Like [`PriceBook::resolve`], and also honours a channel that is declared for the source with this id.
+    pub fn resolve_in_source(&self, agent: &str, source: Option<&str>, context: &Context) -> Tariff {
+        let service_tier = context.service_tier.as_deref().and_then(names::service_tier);
+        let region = context.region.as_deref().and_then(names::region);
+        let schedule = |seller| {
+            let model = context.model.as_deref().ok_or(Unpriced::NoModel);
+            let cards = model.and_then(|model| self.ranked_cards(model, seller));
+            Schedule::new(cards, service_tier.as_deref(), region.as_deref())
+        };
+        let channel = self.user.channel_of(agent, source, context.provider.as_deref());
+        Tariff {
+            reference: schedule(Seller::Maker),
+            declared: channel.map(|channel| schedule(Seller::Channel(channel))),
+            lifetime: self.lifetime,
+        }
+    }
+
+    /// Every card that a model's name leads to on a channel or, with `None`, for the reference price.
+    /// Those that take precedence come first.
+    pub fn cards(&self, model: &str, channel: Option<&str>) -> Vec<Card> {
+        let channel = channel.map(str::to_lowercase);
+        let seller = channel.as_deref().map_or(Seller::Maker, Seller::Channel);
+        let mut ranked = self.ranked_cards(model, seller).unwrap_or_default();
+        ranked.sort_by_key(|ranked| std::cmp::Reverse(ranked.rank));
+        let mut cards: Vec<Card> = Vec::new();
+        for Ranked { card, .. } in ranked {
+            if !cards.contains(&card) {
+                cards.push(card);
+            }
+        }
+        cards
+    }
+
+    /// The model that the user's alias gives for a name, in any of its spellings.
+    pub fn user_alias(&self, name: &str) -> Option<&str> {
+        names::spellings(name)
+            .iter()
+            .find_map(|form| self.user.aliases.get(&names::key(form)))
+            .map(String::as_str)
+    }
+
+    /// One name for all spellings of a model: the user's alias, else the name that the price lists know,
+    /// else the name as it is. Models that only share a price, as `gpt-5-codex` and `gpt-5` do, stay apart.
+    pub fn canonical_model(&self, name: &str) -> String {
+        let name = self.user_alias(name).unwrap_or(name);
+        let mut listed = None;
+        for form in names::spellings(name) {
+            let key = names::key(&form);
+            for snapshot in &self.snapshots {
+                match snapshot.find(&key, names::is_maker).first() {
+                    Some(card) if names::key(&card.model) == key => return card.model.clone(),
+                    Some(_) => listed = Some(form.clone()),
+                    None => {}
+                }
+            }
+        }
+        listed.unwrap_or_else(|| name.to_owned())
+    }
+
+    fn ranked_cards(&self, model: &str, seller: Seller<'_>) -> Result<Vec<Ranked>, Unpriced> {
+        let is_reference = matches!(seller, Seller::Maker);
+        let keys_of = |name: &str| {
+            // A gateway's free route has the maker's list price too, but not the gateway's own paid one.
+            let paid = name.strip_suffix(":free").filter(|_| is_reference);
+            let forms = [name].into_iter().chain(paid).flat_map(names::spellings);
+            forms.map(|form| names::key(&form)).collect::<Vec<_>>()
+        };
+        let mut keys = keys_of(self.user_alias(model).unwrap_or(model));
+        let mut ranked = self.published(&keys, seller);
+        keys.extend(ranked.first().map(|ranked| names::key(&ranked.card.model)));
+        let own = keys.iter().find_map(|key| {
+            let cards =
+                self.user.cards.get(key)?.iter().filter(|card| seller.sells(card.channel.as_deref(), key));
+            Some(cards.cloned().collect::<Vec<_>>()).filter(|cards| !cards.is_empty())
+        });
+        if is_reference && ranked.is_empty() {
+            ranked = self.published(&keys, Seller::Channel(RESELLER));
+            ranked.retain(|ranked| ranked.card.rates.input > Some(crate::Rate::ZERO));
+            ranked.iter_mut().for_each(|ranked| ranked.is_reseller = true);
+        }
+        ranked.extend(own.into_iter().flatten().map(|card| Ranked {
+            rank: u8::MAX - u8::from(card.channel.is_some()),
+            card,
+            is_reseller: false,
+        }));
+        if ranked.is_empty() {
+            return Err(Unpriced::UnknownModel);
+        }
+        if let Some(now) = self.fixed_at {
+            ranked.retain(|ranked| ranked.card.is_valid_at(now));
+            ranked.iter_mut().for_each(|ranked| (ranked.card.from, ranked.card.until) = (None, None));
+        }
+        if ranked.is_empty() { Err(Unpriced::NoCardAtTime) } else { Ok(ranked) }
+    }
+
+    /// From its own date a snapshot outranks the older ones; before it, they outrank it.
+    fn published(&self, keys: &[String], seller: Seller<'_>) -> Vec<Ranked> {
+        const OLDEST: u8 = u8::MAX / 2;
+        let mut ranked = Vec::new();
+        for (age_order, snapshot) in (0..OLDEST).zip(&self.snapshots) {
+            let find = |key: &String| {
+                snapshot.find(key, |channel, model_key| seller.sells(Some(channel), model_key))
+            };
+            let cards = keys.iter().map(find).find(|cards| !cards.is_empty()).unwrap_or_default();
+            let has_older = !ranked.is_empty();
+            for card in cards {
+                let current = has_older.then(|| card.within(Some(snapshot.as_of()), None)).flatten();
+                ranked.extend(current.map(|card| Ranked {
+                    rank: OLDEST + age_order,
+                    card,
+                    is_reseller: false,
+                }));
+                let earlier = if has_older { card.within(None, Some(snapshot.as_of())) } else { Some(card) };
+                ranked.extend(earlier.map(|card| Ranked {
+                    rank: OLDEST - age_order,
+                    card,
+                    is_reseller: false,
+                }));
+            }
+        }
+        ranked
+    }
+}
