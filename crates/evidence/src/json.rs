@@ -1,0 +1,169 @@
+//! JSON read strictly, checked against a schema, and traced back to its text.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+
+use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::diagnostics::quoted;
+
+/// Why a text is not JSON.
+pub(crate) struct SyntaxError {
+    pub message: String,
+    pub offset_bytes: usize,
+}
+
+/// Reads one value. Unlike serde_json, it refuses a repeated key, and reads `1.0` as the integer that JSON
+/// Schema takes it for.
+pub(crate) fn parse(text: &str) -> Result<Value, SyntaxError> {
+    serde_json::from_str(text).map(|Strict(value)| value).map_err(|error| {
+        let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let place = format!(" at line {} column {}", error.line(), error.column());
+        SyntaxError {
+            message: error.to_string().trim_end_matches(&place).to_owned(),
+            offset_bytes: lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1),
+        }
+    })
+}
+
+struct Strict(Value);
+
+impl<'de> Deserialize<'de> for Strict {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(StrictVisitor).map(Self)
+    }
+}
+
+struct StrictVisitor;
+
+impl<'de> Visitor<'de> for StrictVisitor {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        let is_exact_integer = value.fract() == 0.0 && value.abs() < 2f64.powi(53);
+        Ok(if is_exact_integer { (value as i64).into() } else { value.into() })
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(Strict(item)) = access.next_element()? {
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let mut object = Map::new();
+        while let Some(key) = access.next_key::<String>()? {
+            if object.contains_key(&key) {
+                return Err(de::Error::custom(format!("the key {} is repeated", quoted(&key))));
+            }
+            object.insert(key, access.next_value::<Strict>()?.0);
+        }
+        Ok(object.into())
+    }
+}
+
+/// Compiles one of this crate's own schemas.
+pub(crate) fn validator(schema: &Value) -> Validator {
+    jsonschema::options().should_validate_formats(true).build(schema).expect("the built-in schema is valid")
+}
+
+/// A place where a value departs from its schema.
+pub(crate) struct Violation {
+    /// A JSON Pointer to the part at fault.
+    pub pointer: String,
+    /// It never shows a value: the file may be something else altogether, such as an agent's log.
+    pub message: String,
+}
+
+/// Every way in which `value`, which people know as `whole`, departs from the schema.
+pub(crate) fn violations(schema: &Validator, value: &Value, whole: &str) -> Vec<Violation> {
+    let mut found = Vec::new();
+    for error in schema.iter_errors(value) {
+        let pointer = error.instance_path().as_str();
+        let subject = pointer.strip_prefix('/').map_or(whole.to_owned(), quoted);
+        match error.kind() {
+            ValidationErrorKind::AdditionalProperties { unexpected } => {
+                found.extend(unexpected.iter().map(|key| Violation {
+                    pointer: error.instance_path().join(key).as_str().to_owned(),
+                    message: format!("{subject} has the unknown key {}", quoted(key)),
+                }));
+            }
+            _ => {
+                let message = error.masked_with(subject).to_string();
+                found.push(Violation { pointer: pointer.to_owned(), message });
+            }
+        }
+    }
+    found
+}
+
+/// Escapes one step of a JSON Pointer or of a test id.
+pub(crate) fn escape_step(step: &str) -> String {
+    step.replace('~', "~0").replace('/', "~1")
+}
+
+/// Finds where the values of a valid JSON text stand. Each object or array is read at most once.
+pub(crate) struct Locator<'a> {
+    text: &'a str,
+    children: HashMap<*const u8, HashMap<String, &'a str>>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, children: HashMap::new() }
+    }
+
+    /// The bytes of the value at `pointer`, or of its nearest ancestor that exists.
+    pub fn find(&mut self, pointer: &str) -> Range<usize> {
+        let mut value = self.text.trim();
+        for step in pointer.split('/').skip(1) {
+            match self.children.entry(value.as_ptr()).or_insert_with(|| children(value)).get(step) {
+                Some(child) => value = child,
+                None => break,
+            }
+        }
+        let start = value.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + value.len()
+    }
+}
+
+fn children(value: &str) -> HashMap<String, &str> {
+    if value.starts_with('[') {
+        let items: Vec<&RawValue> = serde_json::from_str(value).unwrap_or_default();
+        items.into_iter().enumerate().map(|(index, item)| (index.to_string(), item.get())).collect()
+    } else {
+        let members: HashMap<String, &RawValue> = serde_json::from_str(value).unwrap_or_default();
+        members.into_iter().map(|(key, member)| (escape_step(&key), member.get())).collect()
+    }
+}
