@@ -3,7 +3,7 @@ use std::sync::Arc;
 use tokledger_core::{Context, Instant};
 
 use crate::schedule::{Ranked, Schedule};
-use crate::{Card, PriceFile, PriceSnapshot, Tariff, UnknownLifetime, Unpriced, names};
+use crate::{Card, PriceFile, PriceFileError, PriceSnapshot, Tariff, UnknownLifetime, Unpriced, names};
 
 /// Whose price stands in, flagged as assumed, for a model whose maker lists none.
 const RESELLER: &str = "openrouter";
@@ -55,6 +55,16 @@ impl PriceBook {
     /// Sets the user's cards, aliases and channels, which take precedence over every snapshot.
     pub fn with_price_file(self, file: PriceFile) -> Self {
         Self { user: Arc::new(file), ..self }
+    }
+
+    /// Parses a price file and sets it. Beyond [`PriceFile::parse`], it is an error to declare a channel on
+    /// which neither the file nor this book has a card.
+    pub fn with_price_text(self, text: &str) -> Result<Self, PriceFileError> {
+        let file = PriceFile::parse(text)?;
+        file.check_channels(text, |channel| {
+            self.snapshots.iter().any(|snapshot| snapshot.has_channel(channel))
+        })?;
+        Ok(self.with_price_file(file))
     }
 
     /// Adds a user's alias, unless the price file has one for that name. Aliases are not chained.

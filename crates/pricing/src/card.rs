@@ -140,8 +140,7 @@ impl Card {
         if !texts.chain(self.regions.keys()).all(|text| names::is_plain(text)) {
             return Err(CardError::Name);
         }
-        // Reports price quarter-hour sums, which a boundary inside a quarter would put on the wrong card.
-        if [self.from, self.until].iter().flatten().any(|at| at.timestamp_millis() % QUARTER_HOUR_MS != 0) {
+        if ![self.from, self.until].into_iter().flatten().all(is_on_quarter_hour) {
             return Err(CardError::NotOnQuarterHour);
         }
         if self.from.zip(self.until).is_some_and(|(from, until)| from >= until) {
@@ -187,4 +186,9 @@ impl Card {
         let (from, until) = (self.from.max(from), self.until.into_iter().chain(until).min());
         from.zip(until).is_none_or(|(from, until)| from < until).then_some((from, until))
     }
+}
+
+/// Reports price quarter-hour sums, which a boundary inside a quarter would put on the wrong card.
+pub(crate) fn is_on_quarter_hour(at: Instant) -> bool {
+    at.timestamp_millis() % QUARTER_HOUR_MS == 0 && at.timestamp_subsec_nanos() == 0
 }

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use chrono::{DateTime, NaiveDate, NaiveTime};
@@ -6,6 +6,7 @@ use serde::Deserialize;
 use tokledger_core::{Currency, Instant};
 use toml::{Spanned, Value};
 
+use crate::card::is_on_quarter_hour;
 use crate::catalog::first_fault;
 use crate::{Card, CardError, Rate, RateError, Rates, names};
 
@@ -142,6 +143,24 @@ impl PriceFile {
         self.cards.values().flatten()
     }
 
+    pub(crate) fn check_channels(
+        &self,
+        text: &str,
+        is_published: impl Fn(&str) -> bool,
+    ) -> Result<(), PriceFileError> {
+        let mut known: BTreeSet<_> = self.cards().filter_map(|card| card.channel.as_ref()).collect();
+        for Billing { channel, .. } in &self.billing {
+            if known.insert(channel.get_ref()) && !is_published(channel.get_ref()) {
+                let message = format!(
+                    "no card has the channel {:?}: check its spelling, or add a card",
+                    channel.get_ref()
+                );
+                return Err(Reader { text }.error(channel.span(), message));
+            }
+        }
+        Ok(())
+    }
+
     /// The channel that the first fitting `[[billing]]` entry declares.
     pub fn channel_of(&self, agent: &str, source: Option<&str>, provider: Option<&str>) -> Option<&str> {
         let fits = |wanted: &Option<String>, actual: Option<&str>| {
@@ -157,6 +176,9 @@ impl PriceFile {
             .map(|rule| rule.channel.get_ref().as_str())
     }
 }
+
+const TIME_HELP: &str =
+    "write a UTC date such as 2026-03-01, or a time with its zone such as 2026-03-01T08:00:00+08:00";
 
 struct Reader<'a> {
     text: &'a str,
@@ -219,8 +241,13 @@ impl Reader<'_> {
         let text = value.get_ref().as_str().unwrap_or(&self.text[value.span()]).trim();
         let date = NaiveDate::parse_from_str(text, "%F").ok().filter(|_| text.find('-') == Some(4));
         let with_minutes = || DateTime::parse_from_str(&text.to_uppercase().replace(' ', "T"), "%FT%R%#z");
-        date.map(|date| date.and_time(NaiveTime::MIN).and_utc())
-            .or_else(|| DateTime::parse_from_rfc3339(text).or_else(|_| with_minutes()).ok().map(|at| at.to_utc()))
-            .ok_or_else(|| self.error(value.span(), "write a UTC date such as 2026-03-01, or a time with its zone such as 2026-03-01T08:00:00+08:00"))
+        let at = date.map(|date| date.and_time(NaiveTime::MIN).and_utc()).or_else(|| {
+            DateTime::parse_from_rfc3339(text).or_else(|_| with_minutes()).ok().map(|at| at.to_utc())
+        });
+        match at {
+            Some(at) if is_on_quarter_hour(at) => Ok(at),
+            Some(_) => Err(self.error(value.span(), CardError::NotOnQuarterHour)),
+            None => Err(self.error(value.span(), TIME_HELP)),
+        }
     }
 }

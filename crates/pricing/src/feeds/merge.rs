@@ -8,6 +8,8 @@ use super::litellm;
 use crate::catalog::{Series, by_series, joined};
 use crate::{Alias, Card, Catalog, PriceFile, names};
 
+const OVERLAY: &str = "overlay";
+
 type Histories = BTreeMap<Series, Vec<Card>>;
 
 pub(super) fn merge(genai: Catalog, litellm: litellm::Models) -> Catalog {
@@ -36,7 +38,7 @@ pub(super) fn merge(genai: Catalog, litellm: litellm::Models) -> Catalog {
         }
     }
     equate_openai_tiers(&mut histories);
-    add_anthropic_regions(&mut histories);
+    apply_maker_rules(&mut histories);
     Catalog {
         aliases: settle(aliases, &histories),
         cards: histories.into_values().flat_map(joined).collect(),
@@ -121,16 +123,28 @@ fn equate_openai_tiers(histories: &mut Histories) {
     }
 }
 
-/// Anthropic charges a tenth more for US-only inference, which LiteLLM lacks for the newest models.
-fn add_anthropic_regions(histories: &mut Histories) {
-    let is_newest = |(key, channel, _): &Series| {
-        channel.as_deref() == Some("anthropic")
-            && ["claude-opus-5-6", "claude-sonnet-5-6"].contains(&key.as_str())
-    };
-    for card in histories.iter_mut().filter(|(series, _)| is_newest(series)).flat_map(|(_, cards)| cards) {
-        if card.regions.is_empty() {
-            card.regions.extend("1.1".parse().map(|factor| ("us".to_owned(), factor)));
-            card.source = format!("{}, overlay", card.source);
+/// What the makers state for all their models, where the feeds lack it or stray from it.
+fn apply_maker_rules(histories: &mut Histories) {
+    let factor = |text: &str| text.parse().expect("a literal factor");
+    for card in histories.values_mut().flatten() {
+        let before = card.clone();
+        // Long-lived cache writes cost twice the input. For OpenAI, LiteLLM doubles the write rate instead,
+        // which the notes in genai-prices confirm for one model only.
+        if matches!(card.channel.as_deref(), Some("anthropic" | "openai")) && card.rates.cache_write.is_some()
+        {
+            let doubled = card.rates.input.and_then(|input| input.times(factor("2")).ok());
+            let is_trusted =
+                |_: &_| card.channel.as_deref() == Some("anthropic") || card.model == "gpt-6.1-terra";
+            card.rates.cache_write_long = card.rates.cache_write_long.filter(is_trusted).or(doubled);
+        }
+        // US-only inference costs a tenth more; LiteLLM does not have these models.
+        if card.channel.as_deref() == Some("anthropic")
+            && ["claude-opus-5-6", "claude-sonnet-5-6"].contains(&card.model.as_str())
+        {
+            card.regions.entry("us".to_owned()).or_insert(factor("1.1"));
+        }
+        if *card != before && !card.source.contains(OVERLAY) {
+            card.source = format!("{}, {OVERLAY}", card.source);
         }
     }
 }

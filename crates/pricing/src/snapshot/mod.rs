@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 pub use self::import::{Import, PastPrices};
 use self::rows::Row;
+use crate::card::is_on_quarter_hour;
 use crate::catalog::first_fault;
 use crate::{Card, CardError, Catalog, names};
 
@@ -63,7 +64,7 @@ impl PriceSnapshot {
     }
 
     /// Validates a catalog and makes a snapshot of it, dated the first quarter hour from `as_of`. Without an
-    /// id, it gets one from its content. Fails on an invalid or overlapping card, or one with no channel.
+    /// id, it gets one from its date and content. Fails on an invalid or overlapping card, or one with no channel.
     pub fn new(id: Option<&str>, as_of: Instant, catalog: &Catalog) -> Result<Self, SnapshotError> {
         Self::write(id, as_of, catalog, &BTreeMap::new())
     }
@@ -129,6 +130,10 @@ impl PriceSnapshot {
             .collect()
     }
 
+    pub(crate) fn has_channel(&self, channel: &str) -> bool {
+        self.body().lines().any(|line| line.split('\t').nth(1) == Some(channel))
+    }
+
     fn body(&self) -> &str {
         &self.text[self.body_start..]
     }
@@ -150,8 +155,8 @@ impl PriceSnapshot {
         lines.dedup();
         let body: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
         let checksum = checksum(&body);
-        let id = id.unwrap_or(&checksum[..12]);
         let as_of = next_quarter_hour(as_of)?;
+        let id = &id.map_or_else(|| format!("{}-{}", as_of.date_naive(), &checksum[..8]), str::to_owned);
         if !names::is_plain(id) {
             return Err(SnapshotError::Header);
         }
@@ -174,7 +179,7 @@ impl PriceSnapshot {
             let imported = pairs
                 .map(|pair| pair.map(|(id, sum)| (id.to_owned(), sum.to_owned())))
                 .collect::<Option<_>>()?;
-            let is_valid = names::is_plain(id) && as_of.timestamp_millis() % QUARTER_HOUR_MS == 0;
+            let is_valid = names::is_plain(id) && is_on_quarter_hour(as_of);
             is_valid.then(|| (header.len() + 2, id.to_owned(), as_of, checksum.to_owned(), imported))
         };
         let (body_start, id, as_of, checksum, imported) = read().ok_or(SnapshotError::Header)?;
