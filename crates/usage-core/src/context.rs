@@ -10,20 +10,28 @@ use crate::Currency;
 #[serde(default)]
 pub struct Context {
     /// The session that owns the usage, as its agent names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
     /// The session that started this one as a subagent. A fork has no parent.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub parent_session: Option<String>,
     /// Who served the model, as logged.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub provider: Option<String>,
     /// The model, as logged.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
     /// The service tier that the response reports (`batch`, `flex`, `priority`, `fast`); `None` is standard.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub service_tier: Option<String>,
     /// The region that the response reports, where the provider prices it apart (`us`).
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub region: Option<String>,
     /// The working folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
     /// The version control branch.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
     /// What the usage was for.
     pub purpose: Purpose,
@@ -34,8 +42,10 @@ pub struct Context {
     /// How far the counts can be trusted.
     pub accuracy: Accuracy,
     /// The currency of any cost that the agent reported; `None` is US dollars.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub currency: Option<Currency>,
     /// The release of the agent that wrote the record.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_version: Option<String>,
     /// Whether the parser has passed a real capture of this format version.
     pub is_verified: bool,

@@ -30,24 +30,41 @@ pub struct TokenSums {
 impl TokenSums {
     /// Adds a record, or a sum of records that all know the same fields.
     pub fn add(&mut self, tokens: &Tokens) {
-        for (sum, count) in [
-            (&mut self.total_input, tokens.total_input),
-            (&mut self.uncached_input, tokens.uncached_input),
-            (&mut self.cache_read, tokens.cache_read),
-            (&mut self.cache_write, tokens.cache_write),
-            (&mut self.output, tokens.output),
-            (&mut self.reasoning, tokens.reasoning),
+        let [total_input, uncached_input, cache_read, cache_write, _, output, reasoning] =
+            tokens.to_array().map(|count| count.map(u128::from));
+        let (ratio_read, ratio_input) = cache_read.zip(total_input).unwrap_or_default();
+        self.merge(&Self {
+            total_input,
+            uncached_input,
+            cache_read,
+            cache_write,
+            output,
+            reasoning,
+            known_tokens: tokens.known_tokens(),
+            is_incomplete: total_input.is_none() || output.is_none(),
+            ratio_read,
+            ratio_input,
+        });
+    }
+
+    /// Adds other sums.
+    pub fn merge(&mut self, other: &Self) {
+        for (sum, more) in [
+            (&mut self.total_input, other.total_input),
+            (&mut self.uncached_input, other.uncached_input),
+            (&mut self.cache_read, other.cache_read),
+            (&mut self.cache_write, other.cache_write),
+            (&mut self.output, other.output),
+            (&mut self.reasoning, other.reasoning),
         ] {
-            if let Some(count) = count {
-                *sum.get_or_insert(0) += u128::from(count);
+            if let Some(more) = more {
+                *sum.get_or_insert(0) += more;
             }
         }
-        self.known_tokens += tokens.known_tokens();
-        self.is_incomplete |= tokens.total_input.is_none() || tokens.output.is_none();
-        if let (Some(read), Some(input)) = (tokens.cache_read, tokens.total_input) {
-            self.ratio_read += u128::from(read);
-            self.ratio_input += u128::from(input);
-        }
+        self.known_tokens += other.known_tokens;
+        self.is_incomplete |= other.is_incomplete;
+        self.ratio_read += other.ratio_read;
+        self.ratio_input += other.ratio_input;
     }
 
     /// Input plus output, or `None` if any record lacks either.
