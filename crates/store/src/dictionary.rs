@@ -117,6 +117,11 @@ impl View {
         Ok(self.column("SELECT id FROM sessions WHERE name = ? AND agent = ?", [name, agent])?.pop())
     }
 
+    /// The stand-ins, one an agent, that hold the records without a session.
+    pub fn sessionless(&self) -> Result<Vec<SessionKey>> {
+        self.column("SELECT id FROM sessions WHERE name = ''", [])
+    }
+
     /// The sessions, of any agent, whose names start with `prefix`.
     pub fn sessions_starting_with(&self, prefix: &str) -> Result<Vec<SessionKey>> {
         self.column(

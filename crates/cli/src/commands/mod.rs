@@ -1,0 +1,58 @@
+//! The commands: a module, a variant and a match arm for each.
+
+mod collect;
+mod report;
+mod selection;
+mod sources;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use tokledger::Grouping;
+
+/// Exact token usage and cost of AI coding agents, from a private ledger that outlives their logs
+#[derive(clap::Parser)]
+#[command(name = "tokledger", version, args_conflicts_with_subcommands = true, max_term_width = 100)]
+#[command(after_help = "Without a command, runs `daily`.\n\
+    Exit status: 0 with a report, 1 with a report that lacks a failed source, 2 with none.")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    daily: report::Args,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Usage by day
+    Daily(report::Args),
+    /// Usage by hour
+    Hourly(report::Args),
+    /// Usage by week
+    Weekly(report::Args),
+    /// Usage by month
+    Monthly(report::Args),
+    /// Usage by session
+    Session(report::Args),
+    /// Usage of the whole range, in one row or broken down with --by
+    Total(report::Args),
+    /// Read what is new in the agents' logs into the ledger
+    Collect(collect::Args),
+    /// The agents found, and the state of each
+    Sources(sources::Args),
+}
+
+impl Cli {
+    pub fn run(self) -> Result<ExitCode> {
+        match self.command.unwrap_or(Command::Daily(self.daily)) {
+            Command::Daily(args) => args.run(Grouping::Day),
+            Command::Hourly(args) => args.run(Grouping::Hour),
+            Command::Weekly(args) => args.run(Grouping::Week),
+            Command::Monthly(args) => args.run(Grouping::Month),
+            Command::Session(args) => args.run(Grouping::Session),
+            Command::Total(args) => args.run(Grouping::Total),
+            Command::Collect(args) => args.run(),
+            Command::Sources(args) => args.run(),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+use std::path::Path;
+
+use chrono::NaiveDate;
+use tokledger_adapters::{Adapter, Environment, Support};
+use tokledger_core::{Calendar, Context, Instant, Zone};
+use tokledger_pricing::PriceBook;
+use tokledger_store::{Store, Writer};
+
+use crate::settings::{read_optional, settings_error};
+use crate::{Options, Paths, Result, Settings};
+
+/// A user's ledger with their settings and prices, as they were when it was opened.
+///
+/// It holds no connection and no lock between calls, so any number of threads and processes can have one.
+#[derive(Clone)]
+pub struct Ledger {
+    pub(crate) options: Options,
+    pub(crate) settings: Settings,
+    pub(crate) prices: PriceBook,
+    pub(crate) store: Store,
+}
+
+impl Ledger {
+    /// Opens the ledger, which is made if need be.
+    ///
+    /// Fails if the settings are wrong, or the ledger is damaged or of a later format; nothing is changed then.
+    pub fn open(options: Options) -> Result<Self> {
+        let settings = match &options.settings {
+            Some(settings) => settings.clone(),
+            None => Settings::load(&options.paths.settings())?,
+        };
+        check_agents(&settings, &options)?;
+        let prices = PriceBook::bundled();
+        let store = Store::open(&options.paths.ledger(), &gethostname::gethostname().to_string_lossy())?;
+        Ok(Self { options, settings, prices, store })
+    }
+
+    /// Opens the same ledger with the settings and prices that are on disk now.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::open(self.options.clone())
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Where the settings and the ledger are.
+    pub fn paths(&self) -> &Paths {
+        &self.options.paths
+    }
+
+    /// The user's surroundings.
+    pub fn environment(&self) -> &Environment {
+        &self.options.environment
+    }
+
+    /// The time by the ledger's clock.
+    pub fn now(&self) -> Instant {
+        (self.options.clock)()
+    }
+
+    /// The user's way of dividing time, in their own zone or in a named one.
+    pub fn calendar(&self, zone: Option<&str>) -> Result<Calendar> {
+        let named = zone.or(self.settings.timezone.as_deref()).map(Zone::named).transpose()?;
+        Ok(Calendar {
+            zone: named.unwrap_or_else(|| self.environment().zone.clone()),
+            week_start: self.settings.week_start.0,
+            month_start_day: self.settings.month_start_day.unwrap_or(1),
+        })
+    }
+
+    /// Today's date, in the user's own zone or in a named one.
+    pub fn today(&self, zone: Option<&str>) -> Result<NaiveDate> {
+        Ok(self.calendar(zone)?.date(self.now()))
+    }
+
+    pub(crate) fn adapter(&self, agent: &str) -> Option<&dyn Adapter> {
+        self.options.adapters().into_iter().find(|adapter| adapter.agent().id.eq_ignore_ascii_case(agent))
+    }
+
+    /// Whether the settings let a root be read.
+    pub(crate) fn is_enabled(&self, adapter: &dyn Adapter, root: &Path, label: Option<&str>) -> bool {
+        let (agent, sources) = (adapter.agent(), &self.settings.sources);
+        let is_name = |entry: &String| {
+            entry.eq_ignore_ascii_case(agent.id)
+                || label.is_some_and(|label| entry.eq_ignore_ascii_case(label))
+        };
+        let is_folder = |entry: &String| {
+            self.user_path(entry.as_ref())
+                .canonicalize()
+                .is_ok_and(|path| root.canonicalize().is_ok_and(|root| root == path))
+        };
+        !sources.disabled.iter().any(|entry| is_name(entry) || is_folder(entry))
+            && (agent.support != Support::Repeats || sources.enabled.iter().any(is_name))
+    }
+
+    /// A path from the settings.
+    pub(crate) fn user_path(&self, path: &Path) -> std::path::PathBuf {
+        self.paths().config_folder.join(self.environment().expand(path))
+    }
+
+    /// Runs `change` as the ledger's only writer, waiting for any other, and commits if it succeeds.
+    pub(crate) fn write<T>(&self, change: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
+        let bands = |agent: &str, context: &Context| self.bands(agent, context);
+        let mut writer = self.store.writer(&bands)?;
+        let result = change(&mut writer)?;
+        writer.commit()?;
+        Ok(result)
+    }
+
+    /// The request sizes at which a context's price changes.
+    pub(crate) fn bands(&self, agent: &str, context: &Context) -> Vec<u64> {
+        self.prices.resolve(agent, context).thresholds()
+    }
+}
+
+/// A root under a misspelt agent would silently go unread.
+fn check_agents(settings: &Settings, options: &Options) -> Result<()> {
+    let is_known =
+        |id: &&String| options.adapters().iter().any(|adapter| adapter.agent().id.eq_ignore_ascii_case(id));
+    let Some(unknown) = settings.sources.agent_ids().find(|id| !is_known(id)) else { return Ok(()) };
+    let path = options.paths.settings();
+    let text = read_optional(&path)?.unwrap_or_default();
+    let offset_bytes =
+        ['"', '\''].iter().find_map(|quote| text.find(&format!("{quote}{unknown}{quote}"))).unwrap_or(0);
+    Err(settings_error(
+        &path,
+        &text,
+        offset_bytes,
+        format!("unknown agent {unknown:?}: `tokledger sources --all` lists them"),
+    ))
+}
