@@ -4,21 +4,34 @@ use super::Tally;
 use crate::{Call, Covers, Instant, Snapshot, Span};
 
 /// A reading that has been resolved, which a fork may have inherited.
-struct Reading {
+#[derive(Clone)]
+struct Reading<'a> {
     total: Tally,
     /// The last time known to be inside it.
     to: Option<Instant>,
+    /// Its session's calls up to then, in order of time.
+    calls: &'a [Call],
+}
+
+impl Reading<'_> {
+    /// Whether a call that a fork shows is already in this reading.
+    fn holds(&self, call: &Call) -> bool {
+        let from_its_time = &self.calls[self.calls.partition_point(|ours| ours.at < call.at)..];
+        let is_shared =
+            from_its_time.iter().take_while(|ours| ours.at == call.at).any(|ours| ours.id == call.id);
+        is_shared || (!call.rank.is_original && Some(call.at) <= self.to)
+    }
 }
 
 /// One session's way through a series.
 #[derive(Default)]
-struct Branch {
+struct Branch<'a> {
     /// How many of the session's calls have been looked at.
     calls_seen: usize,
     /// All its covered calls, and the excess counted so far.
     itemised: Tally,
     /// The same for a fork: the reading it inherited, its calls since, and its excess so far.
-    inherited: Option<(Tally, Option<Instant>)>,
+    inherited: Option<Reading<'a>>,
     first_call: Option<Instant>,
     last_call: Option<Instant>,
     /// Where the next excess starts; `None` before the first reading.
@@ -32,23 +45,23 @@ struct Branch {
 pub fn resolve_series(readings: &[Snapshot], calls: &BTreeMap<Option<String>, Vec<Call>>) -> Vec<Span> {
     let mut readings: Vec<&Snapshot> = readings.iter().collect();
     readings.sort_by_key(|reading| (reading.sequence, reading.to, reading.id()));
-    let mut branches: BTreeMap<&Option<String>, Branch> = BTreeMap::new();
-    let mut resolved: Vec<Reading> = Vec::new();
+    let mut branches: BTreeMap<&Option<String>, Branch<'_>> = BTreeMap::new();
+    let mut resolved: Vec<Reading<'_>> = Vec::new();
     let mut spans: Vec<Span> = Vec::new();
     for snapshot in readings {
         let session = &snapshot.context.session;
         let total = Tally::of_parts(&snapshot.parts);
         let is_first = !branches.contains_key(session);
         let branch = branches.entry(session).or_default();
-        let new_calls = branch.advance(snapshot, calls.get(session).map_or(&[], Vec::as_slice));
+        let calls = calls.get(session).map_or(&[][..], Vec::as_slice);
+        let new_calls = branch.advance(snapshot, calls);
         if is_first {
-            branch.inherited =
-                inherited(&total, &new_calls, &resolved).map(|base| (base.total.clone(), base.to));
+            branch.inherited = inherited(&total, &new_calls, &resolved).cloned();
         }
         let excess = branch.excess(&total, &new_calls);
         let to = snapshot.to.max(branch.last_call);
         let start =
-            snapshot.from.or(branch.first_call).max(branch.inherited.as_ref().and_then(|(_, at)| *at));
+            snapshot.from.or(branch.first_call).max(branch.inherited.as_ref().and_then(|base| base.to));
         let from = branch.resumed_at.flatten().or(start);
         branch.resumed_at = Some(match snapshot.covers {
             Covers::Session { until: Some(until), .. } => Some(until),
@@ -61,12 +74,12 @@ pub fn resolve_series(readings: &[Snapshot], calls: &BTreeMap<Option<String>, Ve
             |part: &_| is_first && branch.inherited.is_none() && spans.iter().any(|span| span.part == *part);
         let own: Vec<_> = parts.into_iter().filter(|part| !is_inherited(part)).collect();
         spans.extend(own.into_iter().map(|part| Span { origin: snapshot.id(), bounds, part }));
-        resolved.push(Reading { total, to });
+        resolved.push(Reading { total, to, calls: &calls[..branch.calls_seen] });
     }
     spans
 }
 
-impl Branch {
+impl Branch<'_> {
     /// The calls that this reading covers and the one before it did not.
     fn advance<'a>(&mut self, snapshot: &Snapshot, calls: &'a [Call]) -> Vec<&'a Call> {
         let Covers::Session { until, purpose, .. } = snapshot.covers else { return Vec::new() };
@@ -86,21 +99,22 @@ impl Branch {
     fn excess(&mut self, total: &Tally, new_calls: &[&Call]) -> Tally {
         new_calls.iter().for_each(|call| self.itemised.add_call(call));
         let mut excess = total.minus(&self.itemised);
-        if let Some((known, forked_at)) = &mut self.inherited {
-            new_calls.iter().filter(|call| Some(call.at) > *forked_at).for_each(|call| known.add_call(call));
-            excess = excess.least(&total.minus(known));
-            *known = std::mem::take(known).plus(&excess);
+        if let Some(base) = &mut self.inherited {
+            let own = Tally::of_calls(new_calls.iter().copied().filter(|call| !base.holds(call)));
+            let known = own.plus(&base.total);
+            excess = excess.least(&total.minus(&known));
+            base.total = known.plus(&excess);
         }
         self.itemised = std::mem::take(&mut self.itemised).plus(&excess);
         excess
     }
 }
 
-/// The reading that a session's first one continues: the largest that leaves room for the calls after it.
+/// The reading that a session's first one continues: the largest that leaves room for the calls outside it.
 /// A sibling's reading does not, because it holds calls that this session never had.
-fn inherited<'a>(total: &Tally, calls: &[&Call], earlier: &'a [Reading]) -> Option<&'a Reading> {
-    let leaves_room = |base: &Reading| {
-        Tally::of_calls(calls.iter().copied().filter(|call| Some(call.at) > base.to))
+fn inherited<'a, 'b>(total: &Tally, calls: &[&Call], earlier: &'a [Reading<'b>]) -> Option<&'a Reading<'b>> {
+    let leaves_room = |base: &Reading<'_>| {
+        Tally::of_calls(calls.iter().copied().filter(|call| !base.holds(call)))
             .plus(&base.total)
             .fits_in(total)
     };
