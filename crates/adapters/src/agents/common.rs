@@ -1,0 +1,165 @@
+//! What the parsers of several families need.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem::Finder;
+use serde::de::{Deserialize, Deserializer, Visitor};
+use tokledger_core::{Instant, Rank, Tokens, codes, from_epoch_millis, from_epoch_seconds, parse_rfc3339};
+
+use crate::{Agent, Environment, Flaw, Listing};
+
+/// Finds the lines that are worth decoding. With its quotes, a word cannot occur inside a JSON string.
+pub struct Words(Vec<Finder<'static>>);
+
+impl Words {
+    pub fn new(words: &[&'static str]) -> Self {
+        Self(words.iter().copied().map(Finder::new).collect())
+    }
+
+    pub fn any_in(&self, line: &[u8]) -> bool {
+        self.0.iter().any(|word| word.find(line).is_some())
+    }
+}
+
+/// A time as logged: RFC 3339 text, or a number whose unit the format knows.
+#[derive(Debug, Clone, Copy, Default)]
+pub enum Time {
+    #[default]
+    Absent,
+    Number(f64),
+    Text(Result<Instant, tokledger_core::TimeError>),
+}
+
+impl Time {
+    pub fn millis(self) -> Result<Instant, Flaw> {
+        match self {
+            Self::Absent => Err(Flaw::new(codes::INVALID_TIME, "the time is missing")),
+            Self::Number(millis) => Ok(from_epoch_millis(millis as i64)?),
+            Self::Text(instant) => Ok(instant?),
+        }
+    }
+
+    pub fn seconds(self) -> Result<Instant, Flaw> {
+        match self {
+            Self::Number(seconds) => Ok(from_epoch_seconds(seconds)?),
+            other => other.millis(),
+        }
+    }
+
+    /// For families that write both units. No number is a plausible time in both.
+    pub fn millis_or_seconds(self) -> Result<Instant, Flaw> {
+        self.millis().or_else(|_| self.seconds())
+    }
+
+    pub fn is_absent(self) -> bool {
+        matches!(self, Self::Absent)
+    }
+}
+
+impl From<Option<f64>> for Time {
+    fn from(number: Option<f64>) -> Self {
+        number.map_or(Self::Absent, Self::Number)
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::Absent)
+    }
+}
+
+impl Visitor<'_> for Time {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a time")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(Self::Absent)
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Self, E> {
+        Ok(Self::Number(number as f64))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Self, E> {
+        Ok(Self::Number(number as f64))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Self, E> {
+        Ok(Self::Number(number))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(text.parse().map_or_else(|_| Self::Text(parse_rfc3339(text)), Self::Number))
+    }
+}
+
+/// The counts of a response, or `None` if it billed nothing, as a failed request does.
+pub fn billed(tokens: Tokens) -> Result<Option<Tokens>, Flaw> {
+    if tokens.total_input.or(tokens.uncached_input).or(tokens.output).is_none() {
+        return Err(Flaw::missing_usage());
+    }
+    Ok((!tokens.is_empty()).then_some(tokens))
+}
+
+/// Sets the output from a log that passes on each provider's own meaning of it. The logged total tells whether
+/// reasoning is inside the output; where it does not, `is_usually_inside` does.
+pub fn with_output(
+    input: Tokens,
+    [output, reasoning, total]: [Option<u64>; 3],
+    is_usually_inside: bool,
+) -> Tokens {
+    let inside = input.output(output).reasoning(reasoning);
+    let on_top = input.output_plus_reasoning(output, reasoning);
+    let adds_up = |tokens: Tokens| total.map(u128::from) == Some(tokens.known_tokens());
+    if reasoning <= output && (adds_up(inside) || (is_usually_inside && !adds_up(on_top))) {
+        inside
+    } else {
+        on_top
+    }
+}
+
+/// The cache writes of a log that has no field for them. Claude bills them apart, so its input has no known split.
+pub fn unlogged_cache_write(model: Option<&str>) -> Option<u64> {
+    (!model.is_some_and(|model| model.contains("claude"))).then_some(0)
+}
+
+/// The rank of a finished call. One that is older than its session was copied into it.
+pub fn rank_in_session(at: Instant, opened_at: Option<Instant>) -> Rank {
+    Rank { is_original: Some(at) >= opened_at, ..Rank::FINAL }
+}
+
+/// For formats that name no release: whether the agent itself, not only its family, has passed a real capture.
+pub fn is_captured(agent: &Agent) -> bool {
+    !agent.verified_versions.is_empty()
+}
+
+/// The name of a path's ancestor, where 0 is the path itself.
+pub fn name_at(path: &Path, levels_up: usize) -> Option<&str> {
+    path.ancestors().nth(levels_up)?.file_name().and_then(OsStr::to_str)
+}
+
+/// Whether a file's name ends like this.
+pub fn is_named(path: &Path, suffix: &str) -> bool {
+    name_at(path, 0).is_some_and(|name| name.ends_with(suffix))
+}
+
+/// A folder of `$XDG_DATA_HOME`, and where it was before that was set.
+pub fn xdg_data_roots(environment: &Environment, name: &str) -> Vec<PathBuf> {
+    vec![environment.xdg_data().join(name), environment.home.join(".local/share").join(name)]
+}
+
+/// The folders in a folder. One that cannot be looked into is recorded.
+pub fn subfolders(listing: &mut Listing, folder: &Path) -> Vec<PathBuf> {
+    match folder.read_dir() {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()).collect(),
+        Err(_) => {
+            listing.walk_to_depth(folder, 1, |_| false);
+            Vec::new()
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! pi, and the agents built on it.
+//!
+//! A session is a JSON Lines tree of entries, read by [`transcript`]. OpenClaw keeps the same entries in SQLite
+//! ([`openclaw`]), and Oh My Pi has its title calls only in a debug log ([`title_log`]).
+//!
+//! `input` excludes the cache, and `output` includes reasoning.
+
+mod entry;
+mod openclaw;
+mod title_log;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use super::common::{is_named, subfolders};
+use crate::Field::*;
+use crate::readers::jsonl;
+use crate::{Agent, Environment, Listing, Reading, Spec, Stop};
+
+/// Members can open each other's sessions, so they share their identities.
+const NAMESPACE: &str = "pi";
+const TASK_CHILDREN: &str = "senpi-task";
+
+pub const ADAPTERS: &[Spec] = &[
+    Spec {
+        agent: Agent {
+            verified_versions: &["1.11.0"],
+            gaps: "A compaction that took two calls is logged, and counted, as one.",
+            ..PI.agent
+        },
+        ..PI
+    },
+    OMP,
+    openclaw::OPENCLAW,
+    openclaw::QCLAW,
+    member("gjc", "Gajae-Code", |environment| roots(environment, "GJC", ".gjc/agent")),
+    Spec {
+        agent: Agent {
+            gaps: "Subagents that log inside a project are read only from an extra root.",
+            ..SENPI.agent
+        },
+        ..SENPI
+    },
+    Spec {
+        list: |root, listing| {
+            list(&root.join("sessions"), listing);
+            for project in subfolders(listing, &root.join("projects")) {
+                list(&project.join(TASK_CHILDREN).join("children"), listing);
+            }
+        },
+        ..member("omo", "OmO", |environment| vec![environment.home.join(".omo/agent")])
+    },
+    member("kimchi", "Kimchi", |environment| roots(environment, "KIMCHI", ".config/kimchi/harness")),
+    member("stepcode", "StepCode", |environment| roots(environment, "STEP", ".stepcode/agent")),
+    Spec {
+        list: |root, listing| {
+            list(root, listing);
+            let sessions = if root.join("sessions").is_dir() { &root.join("sessions") } else { root };
+            list(&sessions.with_file_name("session-artifacts"), listing);
+        },
+        read: |reading| jsonl::read(reading, transcript::Transcript::of_file(reading).with_folded_children()),
+        ..member("prime-agent", "Prime Agent", |environment| {
+            roots(environment, "PRIME_AGENT", ".prime/agent")
+        })
+    },
+    member("tau", "Tau", |environment| vec![environment.home.join(".tau/sessions")]),
+];
+
+const PI: Spec = member("pi", "pi", |environment| roots(environment, "PI", ".pi/agent"));
+
+const SENPI: Spec = member("senpi", "Senpi", |environment| {
+    let children = environment.home.join(".omo").join(TASK_CHILDREN).join("children");
+    [roots(environment, "SENPI", ".senpi/agent"), vec![children]].concat()
+});
+
+const OMP: Spec = Spec {
+    agent: Agent {
+        id: "omp",
+        name: "Oh My Pi",
+        verified_versions: &["18.2.3"],
+        gaps: "Compaction is not logged, and title calls only in the debug log.",
+        ..PI.agent
+    },
+    roots: |environment| vec![environment.home.join(".omp")],
+    list: |root, listing| {
+        list(&root.join("agent/sessions"), listing);
+        listing
+            .walk_to_depth(&root.join("logs"), 1, |name| name.starts_with("omp.") && name.ends_with(".log"));
+    },
+    read: |reading| match is_named(&reading.file.path, ".log") {
+        true => jsonl::read(reading, title_log::TitleLog),
+        false => read(reading),
+    },
+};
+
+/// An agent whose roots are folders of sessions, or have one named `sessions`.
+const fn member(id: &'static str, name: &'static str, roots: fn(&Environment) -> Vec<PathBuf>) -> Spec {
+    let fields = &[Calls, CacheRead, CacheWrite, CacheLifetime, Reasoning, Model, Session, Project, Cost];
+    Spec { agent: Agent { fields, ..Agent::new(id, name) }, roots, list, read }
+}
+
+/// Each member names its two variables after itself.
+fn roots(environment: &Environment, prefix: &str, default: &str) -> Vec<PathBuf> {
+    let homes = environment.roots(&format!("{prefix}_CODING_AGENT_DIR"), [default]);
+    let flat = environment.path(&format!("{prefix}_CODING_AGENT_SESSION_DIR"));
+    flat.into_iter().chain(homes.into_iter().map(|home| home.join("sessions"))).collect()
+}
+
+fn list(root: &Path, listing: &mut Listing) {
+    let sessions = root.join("sessions");
+    let is_session = |name: &str| name.ends_with(".jsonl") && name != "index.jsonl";
+    listing.walk(if sessions.is_dir() { &sessions } else { root }, is_session);
+}
+
+fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
+    jsonl::read(reading, transcript::Transcript::of_file(reading))
+}
