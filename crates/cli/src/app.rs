@@ -30,9 +30,13 @@ impl Freshness {
         Ok(ledger)
     }
 
+    pub fn collects(&self) -> bool {
+        !self.no_collect
+    }
+
     /// Collects, unless told not to.
     pub fn refresh(&self, ledger: &Ledger) -> Result<()> {
-        if !self.no_collect {
+        if self.collects() {
             collect(ledger, Collect::default())?;
         }
         Ok(())

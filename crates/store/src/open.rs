@@ -2,12 +2,15 @@ use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::{Bands, Error, Result, View, Writer, schema};
 
 /// Writers queue on the lock file, so SQLite is only ever busy for a checkpoint or a recovery.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Long enough for a closing connection, but not for a program that writes without the lock file.
+const BRIEF_TIMEOUT: Duration = Duration::from_millis(20);
 
 /// A ledger on disk. It holds no connection, so it can be cloned and shared between threads.
 #[derive(Debug, Clone)]
@@ -49,14 +52,19 @@ impl Store {
     /// Waits for any other writer, in any process, and takes its place.
     pub fn writer<'a>(&self, bands: &'a Bands<'a>) -> Result<Writer<'a>> {
         let lock = self.lock()?;
-        Writer::begin(self, lock, bands)
+        Writer::begin(self, lock, bands, BUSY_TIMEOUT)
     }
 
     /// Like [`Store::writer`], but `None` at once if there is another writer.
     pub fn try_writer<'a>(&self, bands: &'a Bands<'a>) -> Result<Option<Writer<'a>>> {
         let lock = open_private(&self.lock_path())?;
         match lock.try_lock() {
-            Ok(()) => Writer::begin(self, lock, bands).map(Some),
+            Ok(()) => match Writer::begin(self, lock, bands, BRIEF_TIMEOUT) {
+                Err(Error::Sqlite(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+                    Ok(None)
+                }
+                begun => begun.map(Some),
+            },
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(cause)) => Err(Error::Io { path: self.lock_path(), cause }),
         }

@@ -168,6 +168,17 @@ impl View {
         })
     }
 
+    /// The calls that have conflicts.
+    pub fn conflicted_calls(&self) -> Result<foldhash::HashSet<Id>> {
+        Ok(self.column("SELECT call FROM conflicts", [])?.into_iter().map(Id).collect())
+    }
+
+    /// The calls of lesser channels that repeat this one.
+    pub fn repeats_of(&self, sighting: &Sighting) -> Result<Vec<Id>> {
+        let sql = "SELECT call FROM pairs WHERE session = ? AND repeats = ?";
+        Ok(self.column(sql, (sighting.session, sighting.id.0))?.into_iter().map(Id).collect())
+    }
+
     /// The call of a better channel that this one repeats.
     pub fn repeated_call(&self, call: Id) -> Result<Option<Id>> {
         Ok(self.column("SELECT repeats FROM pairs WHERE call = ?", [call.0])?.pop().map(Id))

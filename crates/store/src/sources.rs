@@ -5,7 +5,7 @@ use rusqlite::Row;
 use tokledger_core::{Code, Diagnostic, Id, Instant, LimitReading, Severity, codes};
 
 use crate::columns::{instant, read_count, read_instant, read_path, read_position};
-use crate::{Error, FileKey, HostKey, Result, SourceKey, View};
+use crate::{Error, FileKey, HostKey, Result, SourceKey, TimeRange, View};
 
 /// One agent's folder on one machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -145,10 +145,17 @@ impl View {
         self.all(sql, [source], read_limit)
     }
 
+    /// The readings of a source's rate limits in a range, by name and time.
+    pub fn limits_in(&self, source: SourceKey, range: TimeRange) -> Result<Vec<LimitReading>> {
+        let sql = "SELECT name, at, used_percent, window_minutes, resets_at FROM limit_readings
+                   WHERE source = ? AND at >= ? AND at < ? ORDER BY name, at";
+        let (since_ms, until_ms) = range.millis();
+        self.all(sql, (source, since_ms, until_ms), read_limit)
+    }
+
     /// Every reading of a source's rate limits, by name and time.
     pub fn limit_readings(&self, source: SourceKey) -> Result<Vec<LimitReading>> {
-        let sql = "SELECT name, at, used_percent, window_minutes, resets_at FROM limit_readings WHERE source = ? ORDER BY name, at";
-        self.all(sql, [source], read_limit)
+        self.limits_in(source, TimeRange::ALL)
     }
 }
 

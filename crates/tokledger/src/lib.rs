@@ -24,24 +24,34 @@
 //! several answers from one revision. [`Options`] takes the home folder, environment and clock, and any
 //! [`Adapter`] of your own. Everything is synchronous, and a [`Ledger`] can be shared between threads.
 
+mod blocks;
 mod collect;
 pub mod dates;
 mod error;
+mod explain;
 mod ledger;
 mod options;
 mod reader;
 mod report;
 mod settings;
 mod sources;
+mod status_line;
 
+pub use blocks::{Block, Blocks, Limit, Pace};
 pub use collect::{Collect, Collected, Progress};
 pub use error::{Error, Result};
+pub use explain::{
+    CallDetail, CallOrder, CallPage, Duplicate, Explanation, Merge, Page, Place, RateUse, SpanDetail,
+};
 pub use ledger::Ledger;
 pub use options::{Options, Paths};
 pub use reader::Reader;
-pub use report::{Cost, CostKind, Dimension, Figures, Filter, Grouping, Keys, Query, Report, Row};
+pub use report::{
+    CcusageReport, Cost, CostKind, Dimension, Figures, Filter, Grouping, Keys, Query, Report, Row,
+};
 pub use settings::{Root, Settings, SourceSettings, WeekStart};
 pub use sources::{Source, SourceStatus};
+pub use status_line::{StatusInput, StatusLine};
 pub use tokledger_adapters::{self as adapters, Adapter, Agent, Environment};
 pub use tokledger_core::{self as core, Amount, Currency, Diagnostic, Instant, Money};
 pub use tokledger_pricing as pricing;

@@ -6,7 +6,7 @@ use tokledger_adapters::{Agent, Support};
 use tokledger_core::{Diagnostic, Instant, Severity, codes};
 use tokledger_store::{SourceHealth, StoredSource};
 
-use crate::{Reader, Result};
+use crate::{Filter, Reader, Result};
 
 /// How many diagnostics a source lists. [`Reader::diagnostics`] has them all.
 const LISTED_DIAGNOSTICS: usize = 20;
@@ -122,8 +122,12 @@ impl Source {
 impl Reader<'_> {
     /// Every source that is on this machine or has given the ledger records.
     pub fn sources(&self) -> Result<Vec<Source>> {
+        self.sources_of(&Filter::default())
+    }
+
+    pub(crate) fn sources_of(&self, filter: &Filter) -> Result<Vec<Source>> {
         let mut sources = Vec::new();
-        for stored in &self.stored_sources {
+        for stored in self.stored_sources.iter().filter(|stored| filter.admits_source(stored)) {
             let health = self.view.health(stored.key)?;
             if !stored.is_missing || health.has_records {
                 sources.push(self.describe(stored, health));

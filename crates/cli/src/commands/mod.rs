@@ -1,9 +1,13 @@
 //! The commands: a module, a variant and a match arm for each.
 
+mod blocks;
 mod collect;
+mod explain;
+mod reference;
 mod report;
 mod selection;
 mod sources;
+mod statusline;
 
 use std::process::ExitCode;
 
@@ -36,10 +40,22 @@ enum Command {
     Session(report::Args),
     /// Usage of the whole range, in one row or broken down with --by
     Total(report::Args),
+    /// Five-hour windows, with burn rate, projection and the plan's limits
+    Blocks(blocks::Args),
+    /// Where the figures of a day, a session or a call come from
+    Explain(explain::Args),
+    /// One line for Claude Code's status line
+    Statusline(statusline::Args),
     /// Read what is new in the agents' logs into the ledger
     Collect(collect::Args),
     /// The agents found, and the state of each
     Sources(sources::Args),
+    /// Print the JSON Schema of a command's output
+    Schema(reference::Schema),
+    /// Print a completion script for a shell
+    Completions(reference::Completions),
+    /// Print the manual page
+    Man(reference::Man),
 }
 
 impl Cli {
@@ -51,6 +67,12 @@ impl Cli {
             Command::Monthly(args) => args.run(Grouping::Month),
             Command::Session(args) => args.run(Grouping::Session),
             Command::Total(args) => args.run(Grouping::Total),
+            Command::Blocks(args) => args.run(),
+            Command::Explain(args) => args.run(),
+            Command::Statusline(args) => args.run(),
+            Command::Schema(args) => args.run(),
+            Command::Completions(args) => args.run(),
+            Command::Man(args) => args.run(),
             Command::Collect(args) => args.run(),
             Command::Sources(args) => args.run(),
         }

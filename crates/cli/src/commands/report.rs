@@ -47,6 +47,14 @@ impl Args {
             ..self.selection.query(&ledger)?
         };
         self.freshness.refresh(&ledger)?;
+        if self.format.get() == Format::Ccusage {
+            let (report, sources) = ledger.read(|reader| {
+                Ok((reader.ccusage_report(&query, self.order == "desc")?, reader.sources()?))
+            })?;
+            output::json(&report)?;
+            output::notes::on_sources(&ledger, &sources);
+            return Ok(app::status_of(&sources));
+        }
         let mut report = ledger.report(&query)?;
         if self.order == "desc" {
             report.rows.reverse();

@@ -18,8 +18,10 @@ pub struct Args {
     format: FormatArgs,
 }
 
-#[derive(Serialize)]
-struct Answer<'a> {
+/// The agents found, and the state of each.
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Sources")]
+pub struct Answer<'a> {
     sources: &'a [Source],
 }
 

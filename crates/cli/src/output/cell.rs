@@ -1,5 +1,6 @@
 //! How single values are written.
 
+use tokledger::core::LimitReading;
 use tokledger::{Currency, Money};
 
 use super::printable;
@@ -89,4 +90,27 @@ pub fn money(Money { currency, amount }: Money) -> String {
         Currency::USD => format!("{sign}${}{cents}", with_separators(whole)),
         _ => format!("{sign}{}{cents} {currency}", with_separators(whole)),
     }
+}
+
+/// One amount for each currency.
+pub fn amounts(each: &[Money]) -> String {
+    if each.is_empty() {
+        UNKNOWN.to_owned()
+    } else {
+        each.iter().copied().map(money).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// `45m`, `2h 5m`, `3d 4h`
+pub fn duration(minutes: u64) -> String {
+    let units = [(minutes / 1440, "d"), (minutes / 60 % 24, "h"), (minutes % 60, "m")];
+    let leading =
+        units.into_iter().skip_while(|(count, _)| *count == 0).take(2).filter(|(count, _)| *count > 0);
+    let text = leading.map(|(count, unit)| format!("{count}{unit}")).collect::<Vec<_>>().join(" ");
+    if text.is_empty() { "0m".to_owned() } else { text }
+}
+
+/// A limit by the length of its window, such as `5h`.
+pub fn limit_name(reading: &LimitReading) -> String {
+    reading.window_minutes.map_or_else(|| reading.name.clone(), |minutes| duration(minutes.into()))
 }

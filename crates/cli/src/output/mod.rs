@@ -2,6 +2,7 @@
 //! passes through [`printable`] on the way.
 
 mod cell;
+pub mod explanation;
 pub mod notes;
 pub mod report;
 mod sheet;
@@ -9,7 +10,7 @@ mod sheet;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-pub use cell::{Cell, compact, grouped, money};
+pub use cell::{Cell, amounts, compact, duration, grouped, limit_name, money};
 use serde::Serialize;
 pub use sheet::{Column, Sheet};
 
@@ -19,6 +20,8 @@ pub enum Format {
     Table,
     Json,
     Csv,
+    /// ccusage 20's JSON, for daily, weekly, monthly and session
+    Ccusage,
 }
 
 #[derive(clap::Args)]
@@ -47,6 +50,9 @@ impl FormatArgs {
     pub fn print(&self, answer: &impl Serialize, sheet: impl FnOnce() -> Sheet) -> io::Result<()> {
         match self.get() {
             Format::Json => json(answer),
+            Format::Ccusage => {
+                Err(io::Error::other("--format ccusage is only for daily, weekly, monthly and session"))
+            }
             Format::Csv => sheet().print_csv(),
             Format::Table => sheet().print_table(),
         }

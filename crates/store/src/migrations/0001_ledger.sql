@@ -165,7 +165,7 @@ CREATE TABLE pairs (
     repeats INTEGER NOT NULL,
     PRIMARY KEY (call, session)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX pairs_by_session ON pairs (session);
+CREATE INDEX pairs_by_session ON pairs (session, repeats);
 
 CREATE TABLE snapshots (
     id         INTEGER NOT NULL,

@@ -172,7 +172,8 @@ impl Writer<'_> {
         Ok((reach, owner.number(session.0).text(snapshot.context.channel.label()).0))
     }
 
-    fn add_limit(&self, source: SourceKey, reading: &LimitReading) -> Result<()> {
+    /// Adds a reading of a rate limit that comes from no file.
+    pub fn add_limit(&mut self, source: SourceKey, reading: &LimitReading) -> Result<()> {
         let LimitReading { name, at, used_percent, window_minutes, resets_at } = reading;
         let sql = "INSERT INTO limit_readings VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
                    SET used_percent = excluded.used_percent, resets_at = excluded.resets_at WHERE excluded.used_percent > used_percent";

@@ -13,6 +13,7 @@ mod settle;
 
 use std::fs::File;
 use std::ops::Deref;
+use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use tokledger_core::{Context, Id, Instant};
@@ -72,8 +73,9 @@ impl Pending {
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn begin(store: &Store, lock: File, bands: &'a Bands<'a>) -> Result<Self> {
+    pub(crate) fn begin(store: &Store, lock: File, bands: &'a Bands<'a>, patience: Duration) -> Result<Self> {
         let connection = store.connect()?;
+        connection.busy_timeout(patience)?;
         connection.pragma_update(None, "cache_size", -PAGE_CACHE_KIB)?;
         let view = View::begin(connection, store.path(), "BEGIN IMMEDIATE")?;
         let next_sighting = view.one("SELECT next_sighting FROM ledger", [], |row| Ok(row.get(0)?))?;

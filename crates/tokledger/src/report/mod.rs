@@ -1,5 +1,6 @@
 //! Sums the ledger by period and by anything else.
 
+mod ccusage;
 mod figures;
 mod profile;
 mod query;
@@ -11,6 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokledger_core::Instant;
 
+pub use ccusage::CcusageReport;
 pub use figures::{Cost, CostKind, Figures};
 pub(crate) use figures::{Entry, Sum};
 pub use query::{Dimension, Filter, Grouping, Query};
@@ -65,11 +67,18 @@ pub struct Row {
     pub is_partial: bool,
     /// Its value for each dimension.
     #[serde(flatten)]
-    #[schemars(with = "std::collections::BTreeMap<String, serde_json::Value>")]
+    #[schemars(schema_with = "keys_schema")]
     pub keys: Keys,
     /// Its figures.
     #[serde(flatten)]
     pub figures: Figures,
+}
+
+fn keys_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let property = |dimension: Dimension| {
+        (dimension.label().to_owned(), serde_json::json!({"type": ["string", "null"]}))
+    };
+    schemars::json_schema!({"type": "object", "properties": serde_json::Map::from_iter(Dimension::ALL.map(property))})
 }
 
 impl Report {
@@ -84,9 +93,7 @@ impl Reader<'_> {
     ///
     /// Fails on an unknown zone or agent, and on a range that ends before it starts.
     pub fn report(&self, query: &Query) -> Result<Report> {
-        let mut sources = self.sources()?;
-        sources.retain(|source| query.filter.admits_agent(&source.agent));
-        Ok(Report { sources, ..self.tabulate(query)? })
+        Ok(Report { sources: self.sources_of(&query.filter)?, ..self.tabulate(query)? })
     }
 
     /// A report without the state of the sources.

@@ -71,6 +71,10 @@ impl<'a> Profiles<'a> {
         self.memo.borrow().groups[group].clone()
     }
 
+    pub fn tariff(&self, stored: &StoredContext) -> Rc<Tariff> {
+        self.tariffs.of(stored, self.reader.source_of(stored))
+    }
+
     /// `None` if the filter leaves the context out.
     pub fn of(&self, key: ContextKey) -> Result<Option<Rc<Profile>>> {
         let mut memo = self.memo.borrow_mut();
@@ -116,7 +120,7 @@ impl<'a> Profiles<'a> {
             memo.groups.push(keys.clone());
             memo.groups.len() - 1
         });
-        let tariff = self.tariffs.of(&stored, source);
+        let tariff = self.tariff(&stored);
         let has_all_bands = tariff.thresholds().iter().all(|threshold| stored.bands.contains(threshold));
         Some(Profile { stored, tariff, agent_and_model, project, group, has_all_bands })
     }
@@ -158,17 +162,11 @@ impl<'a> Profiles<'a> {
         };
         let folders = || project.into_iter().chain(context.project.as_deref());
         let host = source.filter(|_| !filter.hosts.is_empty()).map(|source| self.host_name(source));
-        filter.admits_agent(&stored.agent)
+        source.is_some_and(|source| filter.admits_source(source))
             && admits(&filter.providers, [context.provider.as_deref()])
             && admits(&filter.branches, [context.branch.as_deref()])
             && admits(&filter.purposes, [Some(context.purpose.label())])
             && admits(&filter.outcomes, [Some(context.outcome.label())])
-            && admits(
-                &filter.sources,
-                source
-                    .into_iter()
-                    .flat_map(|source| [source.label.as_deref(), Some(&source.root), Some(&source.uid)]),
-            )
             && admits(
                 &filter.hosts,
                 source

@@ -2,6 +2,7 @@ use chrono::NaiveDate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokledger_core::PeriodKind;
+use tokledger_store::StoredSource;
 
 use crate::WeekStart;
 
@@ -155,6 +156,11 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub(crate) fn admits_source(&self, source: &StoredSource) -> bool {
+        self.admits_agent(&source.agent)
+            && admits(&self.sources, [source.label.as_deref(), Some(&source.root), Some(&source.uid)])
+    }
+
     pub(crate) fn admits_agent(&self, agent: &str) -> bool {
         admits(&self.agents, [Some(agent)])
     }

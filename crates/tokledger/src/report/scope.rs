@@ -108,35 +108,38 @@ impl<'a> Scope<'a> {
 
     /// Visits the sightings that the query admits, counted or not, in no particular order.
     pub fn sightings(&self, mut visit: impl FnMut(&Entry<'_>, &Sighting) -> Result<()>) -> Result<()> {
-        let mut visit = |seen: Sighting| {
-            let Some((profile, session)) =
-                self.admit(seen.context, seen.session)?.filter(|_| self.range.contains(seen.at))
-            else {
-                return Ok(());
-            };
-            let (bounds, day) =
-                (Some((seen.at, seen.at + TimeDelta::milliseconds(1))), Some(self.day(seen.at)));
-            let request_input = Some(seen.usage.tokens.known_input());
-            visit(
-                &Entry {
-                    profile: &profile,
-                    session,
-                    calls: 1,
-                    usage: &seen.usage,
-                    bounds,
-                    day,
-                    request_input,
-                    is_span: false,
-                },
-                &seen,
-            )
-        };
+        let mut visit = |seen: Sighting| self.visit_sighting(&seen, |entry| visit(entry, &seen));
         match &self.chosen_sessions {
             Some(sessions) => sessions
                 .iter()
                 .try_for_each(|session| self.reader.view.sightings_in_session(*session, &mut visit)),
             None => self.reader.view.sightings(self.range, visit),
         }
+    }
+
+    /// Visits one sighting, if the query admits it.
+    pub fn visit_sighting(
+        &self,
+        seen: &Sighting,
+        visit: impl FnOnce(&Entry<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Some((profile, session)) =
+            self.admit(seen.context, seen.session)?.filter(|_| self.range.contains(seen.at))
+        else {
+            return Ok(());
+        };
+        let (bounds, day) = (Some((seen.at, seen.at + TimeDelta::milliseconds(1))), Some(self.day(seen.at)));
+        let request_input = Some(seen.usage.tokens.known_input());
+        visit(&Entry {
+            profile: &profile,
+            session,
+            calls: 1,
+            usage: &seen.usage,
+            bounds,
+            day,
+            request_input,
+            is_span: false,
+        })
     }
 
     /// Whether an entry lies wholly inside the range.
@@ -149,6 +152,9 @@ impl<'a> Scope<'a> {
     /// The range, narrowed to where the chosen sessions have calls so that other rollups are not even read.
     fn range_of_calls(&self) -> Result<TimeRange> {
         let Some(sessions) = &self.chosen_sessions else { return Ok(self.range) };
+        if sessions.is_empty() {
+            return Ok(TimeRange { since: Some(Instant::UNIX_EPOCH), until: Some(Instant::UNIX_EPOCH) });
+        }
         let bounds = sessions
             .iter()
             .map(|session| self.reader.view.session_bounds(*session))
