@@ -11,7 +11,6 @@ const RESELLER: &str = "openrouter";
 /// The user's price file over published prices. Cheap to open and to clone: cards are read as models are asked for.
 #[derive(Debug, Clone, Default)]
 pub struct PriceBook {
-    /// Oldest first.
     snapshots: Vec<PriceSnapshot>,
     user: Arc<PriceFile>,
     lifetime: UnknownLifetime,
@@ -40,14 +39,12 @@ impl PriceBook {
         Self::default().with_snapshot(PriceSnapshot::bundled())
     }
 
-    /// Adds published prices. Of two snapshots, the newer counts from its date on, and before that only where
-    /// the older has no card, so adding one never changes an amount from before its date. One that has
-    /// imported another replaces it.
+    /// Adds published prices under those already held: they fill gaps and, if they are newer, take over from
+    /// their own date. So no amount from before that date changes. A snapshot that has imported another replaces it.
     pub fn with_snapshot(mut self, snapshot: PriceSnapshot) -> Self {
         if !self.snapshots.iter().any(|held| held.includes(&snapshot)) {
             self.snapshots.retain(|held| !snapshot.includes(held));
             self.snapshots.push(snapshot);
-            self.snapshots.sort_by_key(PriceSnapshot::as_of);
         }
         self
     }
@@ -84,7 +81,7 @@ impl PriceBook {
         Self { fixed_at: Some(now), ..self }
     }
 
-    /// The snapshots in use, oldest first.
+    /// The snapshots in use, in the order in which they were added.
     pub fn snapshots(&self) -> &[PriceSnapshot] {
         &self.snapshots
     }
@@ -104,15 +101,22 @@ impl PriceBook {
     pub fn resolve_in_source(&self, agent: &str, source: Option<&str>, context: &Context) -> Tariff {
         let service_tier = context.service_tier.as_deref().and_then(names::service_tier);
         let region = context.region.as_deref().and_then(names::region);
-        let schedule = |seller| {
-            let model = context.model.as_deref().ok_or(Unpriced::NoModel);
-            let cards = model.and_then(|model| self.ranked_cards(model, seller));
-            Schedule::new(cards, service_tier.as_deref(), region.as_deref())
-        };
+        let cards = |seller| self.ranked_cards(context.model.as_deref().ok_or(Unpriced::NoModel)?, seller);
+        let schedule = |cards| Schedule::new(cards, service_tier.as_deref(), region.as_deref());
+        let reference = cards(Seller::Maker);
+        // Thresholds do not depend on the source, so that one set of rollups serves whichever channel applies.
+        let on_channels: Vec<_> = self
+            .user
+            .channels_of(agent)
+            .into_iter()
+            .flat_map(|channel| cards(Seller::Channel(channel)))
+            .collect();
+        let sizes = reference.iter().chain(&on_channels).flatten().map(|ranked| ranked.card.min_input);
         let channel = self.user.channel_of(agent, source, context.provider.as_deref());
         Tariff {
-            reference: schedule(Seller::Maker),
-            declared: channel.map(|channel| schedule(Seller::Channel(channel))),
+            thresholds: sizes.filter(|min_input| *min_input > 0).collect(),
+            reference: schedule(reference),
+            declared: channel.map(|channel| schedule(cards(Seller::Channel(channel)))),
             lifetime: self.lifetime,
         }
     }
@@ -195,29 +199,23 @@ impl PriceBook {
         if ranked.is_empty() { Err(Unpriced::NoCardAtTime) } else { Ok(ranked) }
     }
 
-    /// From its own date a snapshot outranks the older ones; before it, they outrank it.
+    /// A snapshot ranks below those before it, except from its own date if it is newer.
     fn published(&self, keys: &[String], seller: Seller<'_>) -> Vec<Ranked> {
-        const OLDEST: u8 = u8::MAX / 2;
+        const FIRST: u8 = u8::MAX / 2;
+        let mut newest = None;
         let mut ranked = Vec::new();
-        for (age_order, snapshot) in (0..OLDEST).zip(&self.snapshots) {
+        for (order, snapshot) in (0..FIRST).zip(&self.snapshots) {
             let find = |key: &String| {
                 snapshot.find(key, |channel, model_key| seller.sells(Some(channel), model_key))
             };
             let cards = keys.iter().map(find).find(|cards| !cards.is_empty()).unwrap_or_default();
-            let has_older = !ranked.is_empty();
+            let takeover = Some(snapshot.as_of()).filter(|as_of| !ranked.is_empty() && Some(*as_of) > newest);
+            newest = newest.max(Some(snapshot.as_of()));
             for card in cards {
-                let current = has_older.then(|| card.within(Some(snapshot.as_of()), None)).flatten();
-                ranked.extend(current.map(|card| Ranked {
-                    rank: OLDEST + age_order,
-                    card,
-                    is_reseller: false,
-                }));
-                let earlier = if has_older { card.within(None, Some(snapshot.as_of())) } else { Some(card) };
-                ranked.extend(earlier.map(|card| Ranked {
-                    rank: OLDEST - age_order,
-                    card,
-                    is_reseller: false,
-                }));
+                let current = takeover.and_then(|as_of| card.within(Some(as_of), None));
+                ranked.extend(current.map(|card| Ranked { rank: FIRST + order, card, is_reseller: false }));
+                let filler = card.within(None, takeover);
+                ranked.extend(filler.map(|card| Ranked { rank: FIRST - order, card, is_reseller: false }));
             }
         }
         ranked

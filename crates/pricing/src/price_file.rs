@@ -52,6 +52,14 @@ pub struct PriceFileError {
     pub span: Range<usize>,
 }
 
+impl PriceFileError {
+    /// An error at some bytes of a price file's text.
+    pub fn new(text: &str, span: Range<usize>, message: impl ToString) -> Self {
+        let line = text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1;
+        Self { message: message.to_string(), line, span }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document {
@@ -67,9 +75,9 @@ struct Document {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Billing {
-    agent: Option<String>,
-    source: Option<String>,
-    provider: Option<String>,
+    agent: Option<Spanned<String>>,
+    source: Option<Spanned<String>>,
+    provider: Option<Spanned<String>>,
     channel: Spanned<String>,
 }
 
@@ -155,19 +163,25 @@ impl PriceFile {
                     "no card has the channel {:?}: check its spelling, or add a card",
                     channel.get_ref()
                 );
-                return Err(Reader { text }.error(channel.span(), message));
+                return Err(PriceFileError::new(text, channel.span(), message));
             }
         }
         Ok(())
     }
 
+    /// Every channel that could bill an agent's usage.
+    pub(crate) fn channels_of(&self, agent: &str) -> BTreeSet<&str> {
+        let rules = self.billing.iter().filter(|rule| fits(&rule.agent, Some(agent)));
+        rules.map(|rule| rule.channel.get_ref().as_str()).collect()
+    }
+
+    /// The agents that `[[billing]]` entries name, each with the bytes of its id in the file.
+    pub fn agents(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        self.billing.iter().flat_map(|rule| &rule.agent).map(|agent| (agent.get_ref().trim(), agent.span()))
+    }
+
     /// The channel that the first fitting `[[billing]]` entry declares.
     pub fn channel_of(&self, agent: &str, source: Option<&str>, provider: Option<&str>) -> Option<&str> {
-        let fits = |wanted: &Option<String>, actual: Option<&str>| {
-            wanted
-                .as_ref()
-                .is_none_or(|wanted| actual.is_some_and(|actual| wanted.trim().eq_ignore_ascii_case(actual)))
-        };
         self.billing
             .iter()
             .find(|rule| {
@@ -175,6 +189,13 @@ impl PriceFile {
             })
             .map(|rule| rule.channel.get_ref().as_str())
     }
+}
+
+fn fits(condition: &Option<Spanned<String>>, actual: Option<&str>) -> bool {
+    let is_met = |wanted: &Spanned<String>| {
+        actual.is_some_and(|actual| wanted.get_ref().trim().eq_ignore_ascii_case(actual))
+    };
+    condition.as_ref().is_none_or(is_met)
 }
 
 const TIME_HELP: &str =
@@ -185,12 +206,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn line(&self, offset: usize) -> usize {
-        self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
-    }
-
     fn error(&self, span: Range<usize>, message: impl ToString) -> PriceFileError {
-        PriceFileError { message: message.to_string(), line: self.line(span.start), span }
+        PriceFileError::new(self.text, span, message)
     }
 
     fn card(&self, spanned: &Spanned<WrittenCard>) -> Result<Card, PriceFileError> {

@@ -102,7 +102,7 @@ pub enum UnknownLifetime {
 }
 
 /// One line of a bill.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Item {
     /// Uncached input tokens.
@@ -135,6 +135,20 @@ impl Item {
         Self::FileSearch,
         Self::UnknownCache,
     ];
+
+    /// Its name in a sentence.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::CacheRead => "cache reads",
+            Self::CacheWrite => "cache writes",
+            Self::CacheWriteLong => "long-lived cache writes",
+            Self::Output => "output",
+            Self::WebSearch => "web searches",
+            Self::FileSearch => "file searches",
+            Self::UnknownCache => "cache tokens of an unknown kind",
+        }
+    }
 
     /// Whether it counts tool uses, priced per thousand, and not tokens, priced per million.
     pub fn is_fee(self) -> bool {

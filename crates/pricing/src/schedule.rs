@@ -29,7 +29,6 @@ struct Entry {
 pub(crate) struct Schedule {
     entries: Vec<Entry>,
     when_none_applies: Unpriced,
-    pub thresholds: Vec<u64>,
 }
 
 impl Schedule {
@@ -40,9 +39,8 @@ impl Schedule {
         region: Option<&str>,
     ) -> Self {
         let reason = cards.as_ref().err().copied();
-        let cards = cards.unwrap_or_default();
-        let thresholds = cards.iter().map(|ranked| ranked.card.min_input).filter(|min| *min > 0).collect();
         let mut entries: Vec<_> = cards
+            .unwrap_or_default()
             .into_iter()
             .filter(|ranked| ranked.card.service_tier.as_deref() == service_tier)
             .map(|ranked| Entry::new(ranked, region))
@@ -52,7 +50,7 @@ impl Schedule {
         });
         let otherwise =
             if entries.is_empty() { Unpriced::UnknownServiceTier } else { Unpriced::NoCardAtTime };
-        Self { entries, when_none_applies: reason.unwrap_or(otherwise), thresholds }
+        Self { entries, when_none_applies: reason.unwrap_or(otherwise) }
     }
 
     pub fn bill(

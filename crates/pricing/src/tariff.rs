@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use tokledger_core::{Instant, Money, MoneyError, Usage};
 
 use crate::schedule::Schedule;
@@ -17,18 +19,15 @@ use crate::{Explanation, Quote, UnknownLifetime};
 pub struct Tariff {
     pub(crate) reference: Schedule,
     pub(crate) declared: Option<Schedule>,
+    pub(crate) thresholds: BTreeSet<u64>,
     pub(crate) lifetime: UnknownLifetime,
 }
 
 impl Tariff {
     /// The least total input of each long-context tier that the model has at any date or service tier, on the
-    /// reference and declared channels. Sorted, and all above 0.
+    /// reference channel and any that is declared for the agent. Sorted, and all above 0.
     pub fn thresholds(&self) -> Vec<u64> {
-        let schedules = [&self.reference].into_iter().chain(&self.declared);
-        let mut thresholds: Vec<_> = schedules.flat_map(|schedule| &schedule.thresholds).copied().collect();
-        thresholds.sort_unstable();
-        thresholds.dedup();
-        thresholds
+        self.thresholds.iter().copied().collect()
     }
 
     /// The `reference` cost: the maker's list price at the time.

@@ -34,6 +34,9 @@ pub enum Error {
     /// An amount cannot be computed exactly.
     #[error(transparent)]
     Money(#[from] tokledger_core::MoneyError),
+    /// Published prices cannot be read or renewed.
+    #[error(transparent)]
+    Prices(#[from] crate::PriceError),
     /// The ledger cannot be used.
     #[error(transparent)]
     Store(#[from] tokledger_store::Error),

@@ -30,7 +30,7 @@ impl Ledger {
             None => Settings::load(&options.paths.settings())?,
         };
         check_agents(&settings, &options)?;
-        let prices = PriceBook::bundled();
+        let prices = options.load_prices()?;
         let store = Store::open(&options.paths.ledger(), &gethostname::gethostname().to_string_lossy())?;
         Ok(Self { options, settings, prices, store })
     }
@@ -119,7 +119,10 @@ impl Ledger {
 fn check_agents(settings: &Settings, options: &Options) -> Result<()> {
     let is_known =
         |id: &&String| options.adapters().iter().any(|adapter| adapter.agent().id.eq_ignore_ascii_case(id));
-    let Some(unknown) = settings.sources.agent_ids().find(|id| !is_known(id)) else { return Ok(()) };
+    let budgeted = settings.budgets.iter().flat_map(|budget| &budget.agent);
+    let Some(unknown) = settings.sources.agent_ids().chain(budgeted).find(|id| !is_known(id)) else {
+        return Ok(());
+    };
     let path = options.paths.settings();
     let text = read_optional(&path)?.unwrap_or_default();
     let offset_bytes =

@@ -25,12 +25,14 @@
 //! [`Adapter`] of your own. Everything is synchronous, and a [`Ledger`] can be shared between threads.
 
 mod blocks;
+mod budgets;
 mod collect;
 pub mod dates;
 mod error;
 mod explain;
 mod ledger;
 mod options;
+mod prices;
 mod reader;
 mod report;
 mod settings;
@@ -38,6 +40,9 @@ mod sources;
 mod status_line;
 
 pub use blocks::{Block, Blocks, Limit, Pace};
+pub use budgets::{
+    Budget, BudgetAlert, BudgetDoubt, BudgetLimit, BudgetPeriod, BudgetReport, BudgetState, BudgetStatus,
+};
 pub use collect::{Collect, Collected, Progress};
 pub use error::{Error, Result};
 pub use explain::{
@@ -45,6 +50,9 @@ pub use explain::{
 };
 pub use ledger::Ledger;
 pub use options::{Options, Paths};
+#[cfg(feature = "refresh")]
+pub use prices::PriceFeeds;
+pub use prices::{ModelPrices, PriceError, PriceGap, PriceReport, PriceUpdate, PublishedPrices, UsedModel};
 pub use reader::Reader;
 pub use report::{
     CcusageReport, Cost, CostKind, Dimension, Figures, Filter, Grouping, Keys, Query, Report, Row,

@@ -25,6 +25,8 @@ pub struct Settings {
     pub month_start_day: Option<u8>,
     /// What is collected.
     pub sources: SourceSettings,
+    /// Limits on usage; there are none unless set.
+    pub budgets: Vec<crate::Budget>,
 }
 
 /// The first day of a week, such as `monday` or `sun`, in any letter case.

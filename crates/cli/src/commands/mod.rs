@@ -1,8 +1,10 @@
 //! The commands: a module, a variant and a match arm for each.
 
 mod blocks;
+mod budget;
 mod collect;
 mod explain;
+mod prices;
 mod reference;
 mod report;
 mod selection;
@@ -46,6 +48,10 @@ enum Command {
     Explain(explain::Args),
     /// One line for Claude Code's status line
     Statusline(statusline::Args),
+    /// The rates of a model, or of the models in the ledger and what is unpriced
+    Prices(prices::Args),
+    /// Usage against the budgets in config.toml, with a forecast
+    Budget(budget::Args),
     /// Read what is new in the agents' logs into the ledger
     Collect(collect::Args),
     /// The agents found, and the state of each
@@ -73,6 +79,8 @@ impl Cli {
             Command::Schema(args) => args.run(),
             Command::Completions(args) => args.run(),
             Command::Man(args) => args.run(),
+            Command::Prices(args) => args.run(),
+            Command::Budget(args) => args.run(),
             Command::Collect(args) => args.run(),
             Command::Sources(args) => args.run(),
         }

@@ -32,6 +32,11 @@ impl From<String> for Cell {
 }
 
 impl Cell {
+    /// A value with all its digits, or nothing.
+    pub fn exact(value: Option<impl ToString>) -> Self {
+        Self::Number(value.map(|value| value.to_string()).unwrap_or_default())
+    }
+
     pub(super) fn for_table(&self, is_compact: bool) -> String {
         match self {
             Self::Text(text) | Self::Number(text) => printable(text),

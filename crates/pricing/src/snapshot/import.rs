@@ -38,7 +38,8 @@ impl PriceSnapshot {
     /// Merges `newer` into this snapshot, with effect from the first quarter hour from `now`. Models that it
     /// has dropped stay. Importing the same snapshot again changes nothing, unless to replace the past.
     ///
-    /// Fails if `newer` is invalid, or has the id of an earlier import and other content.
+    /// Fails if `newer` is invalid, or has the id of an earlier import and other content, or is in fact older
+    /// and is not to replace the past.
     pub fn import(&self, newer: &Self, now: Instant, past: PastPrices) -> Result<Import, SnapshotError> {
         let known_checksum = self.checksum_of(&newer.id);
         if known_checksum.is_some_and(|checksum| *checksum != newer.checksum) {
@@ -48,6 +49,10 @@ impl PriceSnapshot {
         let mut import = Import { snapshot: self.clone(), added, changed, differ_in_past };
         if known_checksum.is_some() && past == PastPrices::Keep {
             return Ok(import);
+        }
+
+        if newer.as_of < self.as_of && past == PastPrices::Keep {
+            return Err(SnapshotError::Older(newer.id.clone()));
         }
 
         let now = super::next_quarter_hour(now.max(self.as_of))?;
@@ -76,7 +81,7 @@ impl PriceSnapshot {
         let mut imported = self.imported.clone();
         imported.entry(self.id.clone()).or_insert_with(|| self.checksum.clone());
         imported.insert(newer.id.clone(), newer.checksum.clone());
-        import.snapshot = Self::write(None, now, &merged.into_catalog(), &imported)?;
+        import.snapshot = Self::write(None, newer.as_of, &merged.into_catalog(), &imported)?;
         Ok(import)
     }
 }

@@ -54,6 +54,9 @@ pub enum SnapshotError {
     /// The id was imported before, with other content.
     #[error("the price snapshot {0:?} was already imported with other content; a correction needs a new id")]
     IdReused(String),
+    /// It would bring back prices that have been replaced.
+    #[error("the price snapshot {0:?} is older than the prices in use")]
+    Older(String),
 }
 
 impl PriceSnapshot {

@@ -92,8 +92,14 @@ fn a_name_that_comes_to_mean_other_cards_keeps_its_past() {
 fn a_newer_release_counts_only_from_its_date_beside_a_saved_snapshot() {
     let saved = snapshot("saved", "2026-01-01", &[("a", "1")]);
     let release = snapshot("release", NOW, &[("a", "2"), ("b", "3")]);
-    assert_eq!(costs(&[&release, &saved], "a"), ["USD 1", "USD 2"]);
-    assert_eq!(costs(&[&release, &saved], "b"), ["USD 3", "USD 3"]);
+    assert_eq!(costs(&[&saved, &release], "a"), ["USD 1", "USD 2"]);
+    assert_eq!(costs(&[&saved, &release], "b"), ["USD 3", "USD 3"]);
+    let saved_later = snapshot("later", "2026-07-01", &[("a", "1")]);
+    assert_eq!(costs(&[&saved_later, &release], "a"), ["USD 1", "USD 1"]);
+    assert_eq!(
+        saved_later.import(&release, time("2026-08-01"), PastPrices::Keep).unwrap_err(),
+        SnapshotError::Older("release".into())
+    );
 }
 
 #[test]

@@ -1,0 +1,197 @@
+//! The prices that a ledger uses: the user's `prices.toml` over a saved snapshot and the bundled one.
+
+#[cfg(feature = "refresh")]
+mod refresh;
+mod saved;
+mod used;
+
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokledger_core::Instant;
+use tokledger_pricing::{Card, PriceBook, PriceFileError, PriceSnapshot, SnapshotError};
+
+#[cfg(feature = "refresh")]
+pub use self::refresh::PriceFeeds;
+pub use self::saved::PriceUpdate;
+pub use self::used::{PriceGap, PriceReport, UsedModel};
+use crate::{Error, Ledger, Options, Paths, Result};
+
+/// The largest snapshot or feed that is read. Today's are below 6 MiB.
+const MAX_DATA_BYTES: u64 = 64 << 20;
+
+/// Why published prices cannot be read or renewed. The prices in use stay as they were.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PriceError {
+    /// The saved snapshot cannot be trusted, and going on without it would change amounts.
+    #[error("{}: {cause}; restore it, or delete it to go back to the bundled prices", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong.
+        cause: SnapshotError,
+    },
+    /// A refresh or an import failed.
+    #[error("{cause}; still using {in_use}")]
+    NotUpdated {
+        /// What went wrong.
+        cause: String,
+        /// The prices that stay.
+        in_use: PublishedPrices,
+    },
+}
+
+/// Which published prices are in use.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct PublishedPrices {
+    /// The id of the newest snapshot.
+    pub id: String,
+    /// When its prices were gathered.
+    pub as_of: Instant,
+    /// Whole days since then.
+    pub age_days: u64,
+    /// Whether a snapshot is saved beside the ledger, so that a later release leaves past amounts alone.
+    pub is_pinned: bool,
+}
+
+/// Every card that a model's name leads to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct ModelPrices {
+    /// The name asked for.
+    pub model: String,
+    /// The channel asked for; `None` is the reference price.
+    pub channel: Option<String>,
+    /// The user's cards, then the published ones. Empty if the model has no price.
+    pub cards: Vec<Card>,
+    /// Which published prices are in use.
+    pub published: PublishedPrices,
+}
+
+impl std::fmt::Display for PublishedPrices {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let plural = if self.age_days == 1 { "" } else { "s" };
+        write!(f, "the prices of {} ({} day{plural} old)", self.as_of.date_naive(), self.age_days)
+    }
+}
+
+impl Paths {
+    /// The user's price file.
+    pub fn price_file(&self) -> PathBuf {
+        self.config_folder.join("prices.toml")
+    }
+
+    /// The published prices that were refreshed, imported or pinned.
+    pub fn price_snapshot(&self) -> PathBuf {
+        self.data_folder.join("prices.snapshot")
+    }
+}
+
+impl Options {
+    /// The prices that a ledger with these options would use if `prices.toml` held this text. The inner error has
+    /// the line and bytes of a mistake in the text; the outer one is a saved snapshot that cannot be read.
+    pub fn check_price_file(&self, text: &str) -> Result<Result<PriceBook, PriceFileError>> {
+        let saved =
+            saved::read(&self.paths)?.into_iter().fold(PriceBook::default(), PriceBook::with_snapshot);
+        let book = saved.with_snapshot(PriceSnapshot::bundled()).with_price_text(text);
+        Ok(book.and_then(|book| self.unknown_billing_agent(&book, text).map_or(Ok(book), Err)))
+    }
+
+    pub(crate) fn load_prices(&self) -> Result<PriceBook> {
+        self.prices_with(&read_bounded(&self.paths.price_file())?.unwrap_or_default())
+    }
+
+    fn prices_with(&self, text: &str) -> Result<PriceBook> {
+        let path = self.paths.price_file();
+        self.check_price_file(text)?.map_err(|PriceFileError { message, line, .. }| Error::Settings {
+            path,
+            line,
+            message,
+        })
+    }
+
+    /// A channel declared for a misspelt agent would silently give no estimate.
+    fn unknown_billing_agent(&self, book: &PriceBook, text: &str) -> Option<PriceFileError> {
+        let is_known =
+            |id: &str| self.adapters().iter().any(|adapter| adapter.agent().id.eq_ignore_ascii_case(id));
+        let (id, span) = book.price_file().agents().find(|(id, _)| !is_known(id))?;
+        Some(PriceFileError::new(
+            text,
+            span,
+            format!("unknown agent {id:?}: `tokledger sources --all` lists them"),
+        ))
+    }
+}
+
+impl Ledger {
+    /// The prices in force.
+    pub fn price_book(&self) -> &PriceBook {
+        &self.prices
+    }
+
+    /// Which published prices are in use, and how old they are.
+    pub fn published_prices(&self) -> PublishedPrices {
+        let newest = self.prices.snapshots().iter().rev().max_by_key(|snapshot| snapshot.as_of());
+        self.describe(newest.expect("a ledger's prices include the bundled ones"))
+    }
+
+    /// The rates, dates and sources of any model: its reference prices, or those on a channel.
+    pub fn model_prices(&self, model: &str, channel: Option<&str>) -> ModelPrices {
+        ModelPrices {
+            model: model.to_owned(),
+            channel: channel.map(str::to_owned),
+            cards: self.prices.cards(model, channel),
+            published: self.published_prices(),
+        }
+    }
+
+    /// The text of `prices.toml`, which is empty if there is none.
+    pub fn price_file_text(&self) -> Result<String> {
+        Ok(read_bounded(&self.paths().price_file())?.unwrap_or_default())
+    }
+
+    /// Replaces `prices.toml`, unless the text has a mistake. [`Ledger::reopen`] brings it into force.
+    pub fn save_price_file(&self, text: &str) -> Result<()> {
+        self.options.prices_with(text)?;
+        replace_file(&self.paths().price_file(), text)
+    }
+
+    fn describe(&self, snapshot: &PriceSnapshot) -> PublishedPrices {
+        PublishedPrices {
+            id: snapshot.id().to_owned(),
+            as_of: snapshot.as_of(),
+            age_days: (self.now() - snapshot.as_of()).num_days().try_into().unwrap_or(0),
+            is_pinned: self.paths().price_snapshot().exists(),
+        }
+    }
+}
+
+/// The text of a file, if it exists.
+fn read_bounded(path: &Path) -> Result<Option<String>> {
+    match std::fs::File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        opened => opened.and_then(read_text).map(Some).map_err(Error::io(path)),
+    }
+}
+
+fn read_text(source: impl Read) -> std::io::Result<String> {
+    let mut limited = source.take(MAX_DATA_BYTES + 1);
+    let text = std::io::read_to_string(&mut limited);
+    if limited.limit() == 0 { Err(std::io::Error::other("it is larger than 64 MiB")) } else { text }
+}
+
+/// Writes an owner-only file whole or not at all, through any link to it.
+fn replace_file(path: &Path, text: &str) -> Result<()> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let write = || {
+        let folder = target.parent().unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(&target).map(drop)?)
+    };
+    write().map_err(Error::io(path))
+}
