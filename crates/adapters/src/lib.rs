@@ -28,10 +28,14 @@
 
 mod adapter;
 mod agents;
+pub mod clock;
+pub mod editors;
 mod environment;
 pub mod fields;
 mod flaw;
+pub mod inclusion;
 mod listing;
+pub mod paths;
 pub mod readers;
 mod reading;
 

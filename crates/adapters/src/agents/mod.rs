@@ -9,13 +9,28 @@ mod continue_cli;
 mod copilot;
 mod crush;
 mod dsh;
+mod evener;
+mod forge;
 mod gemini;
+mod gptme;
 mod hermes;
 mod kimi;
+mod lingtai;
 mod opencode;
+mod openhands;
 mod pi;
+mod piebald;
+mod poolside;
+mod posit_assistant;
+mod quickdesk;
 mod qwen;
+mod qwenpaw;
+mod shelley;
+mod unsloth;
 mod vibe;
+mod visualstudio_copilot;
+mod vscode_copilot;
+mod zerostack;
 
 use crate::{Adapter, Spec};
 
@@ -29,13 +44,28 @@ const FAMILIES: &[&[Spec]] = &[
     copilot::ADAPTERS,
     crush::ADAPTERS,
     dsh::ADAPTERS,
+    evener::ADAPTERS,
+    forge::ADAPTERS,
     gemini::ADAPTERS,
+    gptme::ADAPTERS,
     hermes::ADAPTERS,
     kimi::ADAPTERS,
+    lingtai::ADAPTERS,
     opencode::ADAPTERS,
+    openhands::ADAPTERS,
     pi::ADAPTERS,
+    piebald::ADAPTERS,
+    poolside::ADAPTERS,
+    posit_assistant::ADAPTERS,
+    quickdesk::ADAPTERS,
     qwen::ADAPTERS,
+    qwenpaw::ADAPTERS,
+    shelley::ADAPTERS,
+    unsloth::ADAPTERS,
     vibe::ADAPTERS,
+    visualstudio_copilot::ADAPTERS,
+    vscode_copilot::ADAPTERS,
+    zerostack::ADAPTERS,
 ];
 
 /// Every built-in adapter.
