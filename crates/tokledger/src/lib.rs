@@ -27,6 +27,8 @@
 mod blocks;
 mod budgets;
 mod collect;
+#[cfg(feature = "conformance")]
+pub mod conformance;
 pub mod dates;
 mod error;
 mod explain;

@@ -11,7 +11,7 @@ use tokledger_core::{Accuracy, Call, Context, Id, Purpose, Rank, Tokens, Usage, 
 use crate::clock::instant_in;
 use crate::fields::{Count, Text};
 use crate::readers::sqlite::{self, Database, Mark};
-use crate::{Agent, Field::*, Reading, Spec, Stop};
+use crate::{Agent, Field::*, Flaw, Reading, Spec, Stop};
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
@@ -62,6 +62,9 @@ fn read(database: &Database, mark: &mut Mark, reading: &mut Reading<'_>) -> Resu
                 counts.cache_creation_input_tokens.get()?,
             )
             .output(counts.output_tokens.get()?);
+            if tokens == Tokens::default() {
+                return Err(Flaw::missing_usage());
+            }
             if tokens.is_empty() {
                 continue;
             }
