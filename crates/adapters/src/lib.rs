@@ -29,13 +29,11 @@
 mod adapter;
 mod agents;
 pub mod clock;
-pub mod editors;
 mod environment;
 pub mod fields;
 mod flaw;
 pub mod inclusion;
 mod listing;
-pub mod paths;
 pub mod readers;
 mod reading;
 

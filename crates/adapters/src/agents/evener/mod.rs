@@ -6,8 +6,9 @@
 //! `total_tokens` shows. `cache_write_tokens` and `cache_write_1h_tokens` are disjoint.
 
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Call, Context, Id, Instant, Purpose, Rank};
+use tokledger_core::{Call, Context, Id, Instant, Purpose};
 
+use crate::agents::common::rank_in_session;
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
 use crate::readers::jsonl::{self, LineParser, has_key};
@@ -124,7 +125,7 @@ impl LineParser for Transcript {
         assign(&mut self.context.provider, response_provider.get());
         let at = timestamp.instant()?;
         let id = Id::of("evener").text(timestamp.get().unwrap_or_default()).tokens(&tokens);
-        let rank = if Some(at) < self.created_at { Rank::COPY } else { Rank::FINAL };
+        let rank = rank_in_session(at, self.created_at);
         let context = reading.share(&self.context);
         reading.call(Call { rank, ..Call::new(id, at, context, tokens) })
     }

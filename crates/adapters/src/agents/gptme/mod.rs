@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Call, Context, Id, Usage};
 
+use crate::agents::common::{is_captured, name_at};
 use crate::clock::instant_in;
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
-use crate::paths::name_of;
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Environment, Field::*, Flaw, Listing, Platform, Reading, Spec, Stop};
 
@@ -60,9 +60,9 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
         reading.file.path.ancestors().skip(1).find(|path| !COPIES.iter().any(|name| path.ends_with(name)));
     let workspace = folder.and_then(|folder| folder.join("workspace").read_link().ok());
     let context = Context {
-        session: name_of(folder),
+        session: folder.and_then(|folder| name_at(folder, 0)).map(str::to_owned),
         project: workspace.map(|path| path.to_string_lossy().into_owned()),
-        is_verified: true,
+        is_verified: is_captured(reading.agent),
         ..Context::default()
     };
     jsonl::read(reading, Conversation { context })

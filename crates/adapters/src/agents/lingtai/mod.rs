@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Call, Context, Id, Purpose};
 
+use crate::agents::common::{is_captured, unlogged_cache_write};
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
 use crate::readers::document::Document;
@@ -44,7 +45,12 @@ fn roots(environment: &Environment) -> Vec<PathBuf> {
 fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let project = reading.file.path.ancestors().nth(4).filter(|folder| *folder != reading.environment.home);
     let project = project.map(|folder| folder.to_string_lossy().into_owned());
-    jsonl::read(reading, Ledger { context: Context { project, is_verified: true, ..Context::default() } })
+    jsonl::read(
+        reading,
+        Ledger {
+            context: Context { project, is_verified: is_captured(reading.agent), ..Context::default() },
+        },
+    )
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,7 +83,7 @@ impl LineParser for Ledger {
         let logged = Logged {
             input: Some(entry.input.get()?.ok_or_else(Flaw::missing_usage)?),
             cache_read: entry.cached.get()?,
-            cache_write: None,
+            cache_write: unlogged_cache_write(entry.model.get()),
             output: entry.output.get()?,
             reasoning: entry.thinking.get()?,
         };

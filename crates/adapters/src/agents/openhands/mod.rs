@@ -16,10 +16,10 @@ use tokledger_core::{
     Call, Context, Covers, Id, Instant, Part, Purpose, Rank, Snapshot, Usage, from_epoch_seconds,
 };
 
+use crate::agents::common::{is_captured, name_at};
 use crate::clock::instant_in;
 use crate::fields::Count;
 use crate::inclusion::Logged;
-use crate::paths::parent_of_subagent;
 use crate::readers::document;
 use crate::{Agent, Environment, Field::*, Flaw, Listing, Reading, Spec, Stop};
 
@@ -102,14 +102,15 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let Some(state) = document::read::<State>(reading)? else { return Ok(()) };
     let (path, environment) = (&reading.file.path, reading.environment);
     let events = LazyCell::new(|| Events::read(&path.with_file_name("events"), environment));
-    let parent_session = parent_of_subagent(path);
+    let parent_session =
+        name_at(path, 3).filter(|_| name_at(path, 2) == Some("subagents")).map(str::to_owned);
     let session = Context {
         // Folders spell the id without its dashes, and only a folder names the parent.
         session: Some(state.id.replace('-', "")),
         project: state.workspace.and_then(|workspace| workspace.working_dir),
         purpose: if parent_session.is_some() { Purpose::Subagent } else { Purpose::Main },
         parent_session,
-        is_verified: true,
+        is_verified: is_captured(reading.agent),
         ..Context::default()
     };
     let (mut parts, mut has_undated, mut first_call) = (Vec::new(), false, None);

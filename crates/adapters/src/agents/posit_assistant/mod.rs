@@ -9,9 +9,9 @@
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Accuracy, Call, Context, Id, Purpose, codes, from_epoch_millis};
 
+use crate::agents::common::name_at;
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
-use crate::paths::{name_of, parent_of_subagent};
 use crate::readers::document::companion;
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Field::*, Flaw, Reading, Spec, Stop};
@@ -29,7 +29,8 @@ pub const ADAPTERS: &[Spec] = &[Spec {
 
 fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let path = &reading.file.path;
-    let parent_session = parent_of_subagent(path);
+    let parent_session =
+        name_at(path, 3).filter(|_| name_at(path, 2) == Some("subagents")).map(str::to_owned);
     let workspace =
         path.ancestors().find(|folder| folder.parent().is_some_and(|parent| parent.ends_with("workspaces")));
     let text =
@@ -37,7 +38,7 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let (workspace, conversation) =
         (workspace.map(|folder| folder.join("workspace.json")), path.with_file_name("conversation.json"));
     let context = Context {
-        session: name_of(path.parent()),
+        session: name_at(path, 1).map(str::to_owned),
         purpose: if parent_session.is_some() { Purpose::Subagent } else { Purpose::Main },
         parent_session,
         project: workspace.as_deref().and_then(|file| text(file, "/path")),

@@ -12,6 +12,7 @@ use chrono::{NaiveDate, TimeDelta};
 use serde::Deserialize;
 use tokledger_core::{Accuracy, Context, Id, Part, Snapshot, Tokens};
 
+use crate::agents::common::is_captured;
 use crate::clock::instant_in;
 use crate::fields::Count;
 use crate::readers::document;
@@ -57,7 +58,11 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
                 };
                 let (from, next) = (midnight(date)?, midnight(date.succ_opt().unwrap_or(date))?);
                 let (part, accuracy) = sums.part(&key)?;
-                let context = Arc::new(Context { accuracy, is_verified: true, ..Context::default() });
+                let context = Arc::new(Context {
+                    accuracy,
+                    is_verified: is_captured(reading.agent),
+                    ..Context::default()
+                });
                 reading.snapshot(Snapshot {
                     edition: part.calls.unwrap_or(0),
                     from: Some(from),

@@ -8,10 +8,11 @@
 use serde::Deserialize;
 use tokledger_core::{Accuracy, Call, Context, Id, Purpose, Rank, Tokens, Usage, Zone};
 
+use crate::agents::common::billed;
 use crate::clock::instant_in;
 use crate::fields::{Count, Text};
 use crate::readers::sqlite::{self, Database, Mark};
-use crate::{Agent, Field::*, Flaw, Reading, Spec, Stop};
+use crate::{Agent, Field::*, Reading, Spec, Stop};
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
@@ -62,12 +63,7 @@ fn read(database: &Database, mark: &mut Mark, reading: &mut Reading<'_>) -> Resu
                 counts.cache_creation_input_tokens.get()?,
             )
             .output(counts.output_tokens.get()?);
-            if tokens == Tokens::default() {
-                return Err(Flaw::missing_usage());
-            }
-            if tokens.is_empty() {
-                continue;
-            }
+            let Some(tokens) = billed(tokens)? else { continue };
             let session = row.text(0).unwrap_or_default();
             let (project, parent_session) = conversations
                 .find("conversation_id", session, |row| (row.owned(0), row.owned(1)))?

@@ -8,12 +8,12 @@ mod changes;
 mod traces;
 mod turn;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::turn::Chat;
-use crate::editors::user_folders;
+use crate::agents::common::subfolders;
 use crate::readers::{document, jsonl, sqlite};
-use crate::{Agent, Field::*, Listing, Reading, Spec, Stop, Support};
+use crate::{Agent, Environment, Field::*, Listing, Reading, Spec, Stop, Support};
 
 pub const ADAPTERS: &[Spec] = &[
     Spec {
@@ -43,13 +43,20 @@ pub const ADAPTERS: &[Spec] = &[
     },
 ];
 
+/// The `User` folder of each edition that runs Copilot, remote and portable ones included.
+fn user_folders(environment: &Environment) -> Vec<PathBuf> {
+    let portable = environment.path("VSCODE_PORTABLE").map(|folder| folder.join("user-data"));
+    let local =
+        ["Code", "Code - Insiders", "Code - OSS", "VSCodium"].map(|name| environment.config_dir().join(name));
+    let remote =
+        [".vscode-server/data", ".vscode-server-insiders/data"].map(|path| environment.home.join(path));
+    portable.into_iter().chain(local).chain(remote).map(|folder| folder.join("User")).collect()
+}
+
 /// Other extensions keep large trees beside the chats, so only the chat folders are walked.
 fn list(root: &Path, listing: &mut Listing) {
-    let storage = root.join("workspaceStorage");
-    // Walking the folder itself records why it cannot be listed.
-    listing.walk_to_depth(&storage, 1, |_| false);
-    let workspaces = storage.read_dir().into_iter().flatten().flatten();
-    let folders = workspaces.map(|workspace| workspace.path().join("chatSessions"));
+    let workspaces = subfolders(listing, &root.join("workspaceStorage"));
+    let folders = workspaces.iter().map(|workspace| workspace.join("chatSessions"));
     for folder in folders.chain([root.join("globalStorage/emptyWindowChatSessions")]) {
         listing.walk_to_depth(&folder, 1, |name| name.ends_with(".json") || name.ends_with(".jsonl"));
     }
