@@ -24,6 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod audit;
 mod columns;
 mod dictionary;
 mod error;
@@ -37,6 +38,7 @@ mod totals;
 mod view;
 mod write;
 
+pub use audit::{FileDifference, LogAudit, SumsAudit};
 pub use dictionary::{StoredContext, StoredSession};
 pub use error::{Error, Result};
 pub use keys::{ContextKey, FileKey, HostKey, SessionKey, SourceKey, TimeRange};

@@ -170,7 +170,7 @@ impl View {
         Ok(snapshots)
     }
 
-    fn read_snapshot(&self, row: &Row<'_>) -> Result<StoredSnapshot> {
+    pub(crate) fn read_snapshot(&self, row: &Row<'_>) -> Result<StoredSnapshot> {
         let (file, session, context, body): (_, _, _, String) = row.try_into()?;
         let SnapshotBody { edition, to, parts, from, covers, series, sequence, position } =
             serde_json::from_str(&body)?;

@@ -26,6 +26,8 @@
 
 mod blocks;
 mod budgets;
+#[cfg(feature = "evidence")]
+pub mod check;
 mod collect;
 #[cfg(feature = "conformance")]
 pub mod conformance;
@@ -40,6 +42,8 @@ mod report;
 mod settings;
 mod sources;
 mod status_line;
+#[cfg(feature = "evidence")]
+pub mod verify;
 
 pub use blocks::{Block, Blocks, Limit, Pace};
 pub use budgets::{
@@ -64,4 +68,6 @@ pub use sources::{Source, SourceStatus};
 pub use status_line::{StatusInput, StatusLine};
 pub use tokledger_adapters::{self as adapters, Adapter, Agent, Environment};
 pub use tokledger_core::{self as core, Amount, Currency, Diagnostic, Instant, Money};
+#[cfg(feature = "evidence")]
+pub use tokledger_evidence as evidence;
 pub use tokledger_pricing as pricing;

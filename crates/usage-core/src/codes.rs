@@ -37,13 +37,12 @@ codes! {
     UNKNOWN_AGENT "T0205" "unknown-agent" Error "`tokledger sources --all` lists the agents.";
     MALFORMED_WAIVER "T0206" "malformed-waiver" Error "Write `# waive CODE: reason` above the line at fault.";
     UNUSED_WAIVER "T0207" "unused-waiver" Warning "Remove it, or move it directly above the line at fault.";
-    MISSING_FOLDER "T0208" "missing-folder" Warning "Nothing is collected from it; correct the path or connect its drive.";
 
     INVALID_PRICE "T0301" "invalid-price" Error "Correct the entry in the price file.";
     UNPRICED_MODEL "T0302" "unpriced-model" Warning "Its tokens count, but costs leave them out; give it a rate or an alias in prices.toml.";
 
     UNUSABLE_LEDGER "T0401" "unusable-ledger" Error "Restore a backup, or move the ledger away and collect again; usage whose logs are gone is only in that file, so keep it.";
-    ROLLUP_MISMATCH "T0402" "rollup-mismatch" Error "Run `tokledger verify --repair` to compute the sums again from the records; nothing is lost.";
+    ROLLUP_MISMATCH "T0402" "rollup-mismatch" Error "Run `tokledger verify --repair` to compute the sums again from the records.";
     LOG_MISMATCH "T0403" "log-mismatch" Error "Run `tokledger verify --repair` to take these records from the logs again.";
     EXPIRING_LOGS "T0404" "expiring-logs" Warning "Schedule collection, or have the agent keep its logs for longer.";
 

@@ -2,7 +2,9 @@
 
 mod blocks;
 mod budget;
+mod check;
 mod collect;
+mod evidence;
 mod explain;
 mod prices;
 mod reference;
@@ -10,6 +12,7 @@ mod report;
 mod selection;
 mod sources;
 mod statusline;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -62,6 +65,13 @@ enum Command {
     Completions(reference::Completions),
     /// Print the manual page
     Man(reference::Man),
+    /// Find faults in the settings, prices, logs and ledger
+    Check(check::Args),
+    /// Prove the ledger against its own records and the logs that still exist
+    Verify(verify::Args),
+    /// Validate test evidence, or convert it to CTRF
+    #[command(subcommand)]
+    Evidence(evidence::Command),
 }
 
 impl Cli {
@@ -83,6 +93,9 @@ impl Cli {
             Command::Budget(args) => args.run(),
             Command::Collect(args) => args.run(),
             Command::Sources(args) => args.run(),
+            Command::Check(args) => args.run(),
+            Command::Verify(args) => args.run(),
+            Command::Evidence(command) => command.run(),
         }
     }
 }

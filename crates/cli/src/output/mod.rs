@@ -3,6 +3,7 @@
 
 mod cell;
 pub mod explanation;
+pub mod findings;
 pub mod notes;
 pub mod report;
 mod sheet;
@@ -66,6 +67,15 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     } else {
         serde_json::to_string(value)
     }?;
+    print_json(text)
+}
+
+/// Prints one value of JSON Lines.
+pub fn json_line(value: &impl Serialize) -> io::Result<()> {
+    print_json(serde_json::to_string(value)?)
+}
+
+fn print_json(text: String) -> io::Result<()> {
     // JSON escapes only the C0 controls, and terminals obey others too.
     let is_raw_control = |character: char| character > '~' && is_control(character);
     let escaped = |character: char| {

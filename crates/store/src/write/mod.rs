@@ -8,6 +8,7 @@ mod cover;
 mod files;
 mod intern;
 mod pair;
+mod repair;
 mod rollups;
 mod settle;
 
