@@ -1,5 +1,9 @@
 //! What the parsers of several families need.
 
+mod counts;
+pub mod records;
+mod values;
+
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,6 +12,8 @@ use memchr::memmem::Finder;
 use serde::de::{Deserialize, Deserializer, Visitor};
 use tokledger_core::{Instant, Rank, Tokens, codes, from_epoch_millis, from_epoch_seconds, parse_rfc3339};
 
+pub use self::counts::{Counts, Input};
+pub use self::values::{assign_qualified_model, decompress, each_entry, folder_name, name_without};
 use crate::{Agent, Environment, Flaw, Listing};
 
 /// Finds the lines that are worth decoding. With its quotes, a word cannot occur inside a JSON string.

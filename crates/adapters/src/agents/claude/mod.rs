@@ -12,6 +12,7 @@
 mod cost_state;
 mod identity;
 mod last_run;
+mod members;
 mod model_calls;
 mod transcript;
 mod usage;
@@ -26,7 +27,7 @@ const NAMESPACE: &str = "claude";
 const STATE_FILE: &str = ".claude.json";
 const MODEL_CALLS_FILE: &str = "calls.jsonl.record";
 
-pub const ADAPTERS: &[Spec] = &[CLAUDE, COWORK];
+pub const ADAPTERS: &[Spec] = &[CLAUDE, COWORK, members::OPENCLAUDE, members::CHERRY_STUDIO, members::QODER];
 
 const CLAUDE: Spec = Spec {
     agent: Agent {

@@ -19,14 +19,18 @@ use crate::{Agent, Environment, Field, Spec};
 
 const NAMESPACE: &str = "codex";
 
-pub const ADAPTERS: &[Spec] = &[Spec {
-    agent: Agent {
-        verified_versions: &["0.50.0", "0.130.0", "0.177.4"],
-        gaps: "Title calls, and `/side` conversations in 0.130, have no rollout. Failed requests leave no usage.",
-        ..CODEX.agent
+pub const ADAPTERS: &[Spec] = &[
+    Spec {
+        agent: Agent {
+            verified_versions: &["0.50.0", "0.130.0", "0.177.4"],
+            gaps: "Title calls, and `/side` conversations in 0.130, have no rollout. Failed requests leave no usage.",
+            ..CODEX.agent
+        },
+        ..CODEX
     },
-    ..CODEX
-}];
+    member("traex", "TRAE CLI", |environment| vec![environment.home.join(".trae/cli")]),
+    member("augure-code", "Augure Code", |environment| vec![environment.home.join(".augure")]),
+];
 
 const CODEX: Spec = member("codex", "Codex", |environment| environment.roots("CODEX_HOME", [".codex"]));
 

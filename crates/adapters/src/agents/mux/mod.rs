@@ -1,0 +1,157 @@
+//! Xum, formerly Mux: `~/.xum/sessions/<workspace>/`.
+//!
+//! `chat.jsonl` and `chat-archive.jsonl`, also under `subagent-transcripts/`, have one sum for each reply, and
+//! in `toolModelUsages` those of tools that ask a model. `headless-usage.jsonl` has what belongs to no reply.
+//! `inputTokens` includes the cache, and `outputTokens` includes reasoning; old rows that show otherwise are
+//! taken at their word. Forks copy messages with their ids. Checked against `src/common/types/message.ts` and
+//! `src/common/utils/tokens/displayUsage.ts` of coder/xum.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+use tokledger_core::{Context, Id, Instant, Purpose};
+
+use super::common::{Counts, Input, Time, Words, assign_qualified_model, folder_name, records};
+use crate::Field::*;
+use crate::fields::Text;
+use crate::readers::document;
+use crate::readers::jsonl::{self, LineParser, has_key};
+use crate::{Agent, Flaw, Reading, Spec, Stop};
+
+const HEADLESS: &str = "headless-usage.jsonl";
+
+static MARKERS: LazyLock<Words> = LazyLock::new(|| Words::new(&[r#""usage""#]));
+
+pub const ADAPTERS: &[Spec] = &[Spec {
+    agent: Agent {
+        fields: &[CacheRead, CacheWrite, Reasoning, Model, Session, Project],
+        gaps: "Usage is summed by reply. Early releases left the cache out of Anthropic's input, which shows \
+               only where the cache is the larger.",
+        ..Agent::new("mux", "Xum (Mux)")
+    },
+    roots: |environment| {
+        let mut roots = environment.roots("XUM_ROOT", [".xum", ".mux", ".cmux"]);
+        roots.extend(environment.path("MUX_ROOT"));
+        roots
+    },
+    list: |root, listing| {
+        listing.walk(&root.join("sessions"), |name| {
+            matches!(name, "chat.jsonl" | "chat-archive.jsonl" | HEADLESS)
+        });
+    },
+    read,
+}];
+
+fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
+    let path = &reading.file.path;
+    let subagents = path.ancestors().nth(2).filter(|folder| folder.ends_with("subagent-transcripts"));
+    let (session, parent_session) = (folder_name(path), subagents.and_then(folder_name));
+    let project = parent_session.as_ref().or(session.as_ref()).and_then(|workspace| project(path, workspace));
+    let context = Context { session, parent_session, project, ..Context::default() };
+    jsonl::read(reading, Chat { context, is_headless: path.ends_with(HEADLESS) })
+}
+
+/// The project that `config.json` lists a workspace under.
+fn project(log: &Path, workspace: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Config {
+        projects: Vec<(String, Workspaces)>,
+    }
+    #[derive(Deserialize)]
+    struct Workspaces {
+        workspaces: Vec<Workspace>,
+    }
+    #[derive(Deserialize)]
+    struct Workspace {
+        id: Option<String>,
+    }
+    let sessions = log.ancestors().find(|folder| folder.ends_with("sessions"))?;
+    let config: Config = document::companion(&sessions.with_file_name("config.json"))?;
+    let has_it = |listed: &Workspaces| listed.workspaces.iter().any(|it| it.id.as_deref() == Some(workspace));
+    config.projects.into_iter().find(|(_, listed)| has_it(listed)).map(|(folder, _)| folder)
+}
+
+#[derive(Serialize, Deserialize)]
+struct Chat {
+    context: Context,
+    is_headless: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message<'a> {
+    #[serde(borrow)]
+    id: Text<'a>,
+    metadata: Sum<'a>,
+}
+
+/// A message's metadata, a tool's usage, or a headless row.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Sum<'a> {
+    #[serde(borrow)]
+    model: Text<'a>,
+    timestamp: Time,
+    usage: Option<Counts>,
+    provider_metadata: Option<ProviderMetadata>,
+    tool_model_usages: Option<Vec<Sum<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ProviderMetadata {
+    anthropic: Counts,
+    openai: Counts,
+}
+
+impl LineParser for Chat {
+    fn recognizes(line: &[u8]) -> bool {
+        has_key(line, &["role", "usage"])
+    }
+
+    fn line(&mut self, line: &[u8], reading: &mut Reading<'_>) -> Result<(), Flaw> {
+        if !MARKERS.any_in(line) {
+            return Ok(());
+        }
+        if self.is_headless {
+            let sum: Sum<'_> = serde_json::from_slice(line)?;
+            // A row has no id, and nothing in it ever changes.
+            let series = Id::of("mux").bytes(line);
+            return self.add(&sum, series, sum.timestamp.millis()?, Purpose::Auxiliary, reading);
+        }
+        let Message { id, metadata } = serde_json::from_slice(line)?;
+        if metadata.usage.is_none() && metadata.tool_model_usages.is_none() {
+            return Ok(());
+        }
+        let series = Id::of("mux").text(id.get().ok_or_else(|| Flaw::missing("id"))?);
+        let at = metadata.timestamp.millis()?;
+        for (index, tool) in (0u64..).zip(metadata.tool_model_usages.iter().flatten()) {
+            let at = tool.timestamp.millis().unwrap_or(at);
+            reading.attempt(|reading| self.add(tool, series.number(index), at, Purpose::Auxiliary, reading));
+        }
+        let purpose = if self.context.parent_session.is_some() { Purpose::Subagent } else { Purpose::Main };
+        self.add(&metadata, series, at, purpose, reading)
+    }
+}
+
+impl Chat {
+    fn add(
+        &mut self,
+        sum: &Sum<'_>,
+        series: Id,
+        at: Instant,
+        purpose: Purpose,
+        reading: &mut Reading<'_>,
+    ) -> Result<(), Flaw> {
+        let Some(mut counts) = sum.usage else { return Ok(()) };
+        if let Some(ProviderMetadata { anthropic, openai }) = &sum.provider_metadata {
+            counts.cache_write = anthropic.cache_write.or(counts.cache_write);
+            counts.reasoning = counts.reasoning.or(openai.reasoning);
+        }
+        self.context.purpose = purpose;
+        assign_qualified_model(&mut self.context, sum.model.get(), ':');
+        let parts = vec![records::part(&self.context, None, counts.reconciled(Input::Gross)?)];
+        records::sum(reading, series, &self.context, parts, (Some(at), Some(at)))
+    }
+}
