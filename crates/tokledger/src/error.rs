@@ -28,6 +28,9 @@ pub enum Error {
     /// An argument is wrong; the message names it.
     #[error("{0}")]
     Query(String),
+    /// The operating system refused a task, a port or the like; the message says which.
+    #[error("{0}")]
+    System(String),
     /// A time zone is unknown.
     #[error(transparent)]
     Zone(#[from] tokledger_core::UnknownZone),

@@ -120,13 +120,22 @@ fn check_agents(settings: &Settings, options: &Options) -> Result<()> {
     let is_known =
         |id: &&String| options.adapters().iter().any(|adapter| adapter.agent().id.eq_ignore_ascii_case(id));
     let budgeted = settings.budgets.iter().flat_map(|budget| &budget.agent);
-    let Some(unknown) = settings.sources.agent_ids().chain(budgeted).find(|id| !is_known(id)) else {
+    let Some(unknown) = settings
+        .sources
+        .agent_ids()
+        .chain(budgeted)
+        .chain(settings.schedule.sources.keys())
+        .find(|id| !is_known(id))
+    else {
         return Ok(());
     };
     let path = options.paths.settings();
     let text = read_optional(&path)?.unwrap_or_default();
-    let offset_bytes =
-        ['"', '\''].iter().find_map(|quote| text.find(&format!("{quote}{unknown}{quote}"))).unwrap_or(0);
+    let offset_bytes = ['"', '\'']
+        .iter()
+        .find_map(|quote| text.find(&format!("{quote}{unknown}{quote}")))
+        .or(text.find(unknown.as_str()))
+        .unwrap_or(0);
     Err(settings_error(
         &path,
         &text,

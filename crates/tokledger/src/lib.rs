@@ -37,8 +37,13 @@ mod explain;
 mod ledger;
 mod options;
 mod prices;
+#[cfg(any(feature = "receiver", feature = "scheduler"))]
+mod private_file;
 mod reader;
+#[cfg(feature = "receiver")]
+pub mod receiver;
 mod report;
+pub mod schedule;
 mod settings;
 mod sources;
 mod status_line;

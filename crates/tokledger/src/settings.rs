@@ -25,6 +25,8 @@ pub struct Settings {
     pub month_start_day: Option<u8>,
     /// What is collected.
     pub sources: SourceSettings,
+    /// When a running scheduler or an installed task collects.
+    pub schedule: crate::schedule::ScheduleSettings,
     /// Limits on usage; there are none unless set.
     pub budgets: Vec<crate::Budget>,
 }
