@@ -53,14 +53,11 @@ pub const ADAPTERS: &[Spec] = &[
     member("kimchi", "Kimchi", |environment| roots(environment, "KIMCHI", ".config/kimchi/harness")),
     member("stepcode", "StepCode", |environment| roots(environment, "STEP", ".stepcode/agent")),
     Spec {
-        list: |root, listing| {
-            list(root, listing);
-            let sessions = if root.join("sessions").is_dir() { &root.join("sessions") } else { root };
-            list(&sessions.with_file_name("session-artifacts"), listing);
-        },
         read: |reading| jsonl::read(reading, transcript::Transcript::of_file(reading).with_folded_children()),
         ..member("prime-agent", "Prime Agent", |environment| {
-            roots(environment, "PRIME_AGENT", ".prime/agent")
+            let homes = environment.roots("PRIME_AGENT_CODING_AGENT_DIR", [".prime/agent"]);
+            let children = homes.into_iter().map(|home| home.join("session-artifacts"));
+            roots(environment, "PRIME_AGENT", ".prime/agent").into_iter().chain(children).collect()
         })
     },
     member("tau", "Tau", |environment| vec![environment.home.join(".tau/sessions")]),
