@@ -1,4 +1,5 @@
 use std::ops::ControlFlow;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -51,7 +52,10 @@ pub fn read_file(
     let (agent, position) = (adapter.agent(), Position::default());
     let mut reading =
         Reading { agent, environment, file, resume, position, batch, context: Arc::default(), deliver };
-    reading.batch.end = match adapter.read(&mut reading) {
+    // A bug in one adapter must not keep every other source from ever being collected.
+    let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| adapter.read(&mut reading)));
+    let crashed = |_| Err(Flaw::new(codes::UNKNOWN_FORMAT, "the parser failed on this file").into());
+    reading.batch.end = match outcome.unwrap_or_else(crashed) {
         Ok(()) => Some(End::Complete),
         Err(Stop::Cancelled) => return,
         Err(Stop::Failed(flaw)) => {

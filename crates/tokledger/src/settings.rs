@@ -79,7 +79,12 @@ impl Settings {
 impl SourceSettings {
     /// Every agent id that must be known for these settings to mean anything.
     pub(crate) fn agent_ids(&self) -> impl Iterator<Item = &String> {
-        self.enabled.iter().chain(self.roots.iter().map(|root| &root.agent))
+        let is_label = |entry: &str| {
+            self.roots.iter().flat_map(|root| &root.label).any(|label| label.eq_ignore_ascii_case(entry))
+        };
+        let disabled =
+            self.disabled.iter().filter(move |entry| !is_label(entry) && !entry.contains(['/', '\\']));
+        self.enabled.iter().chain(disabled).chain(self.roots.iter().map(|root| &root.agent))
     }
 }
 

@@ -109,7 +109,7 @@ pub struct Duplicate {
 }
 
 /// Why a sighting does not count.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Merge {
     /// It has the same counts.
@@ -215,6 +215,7 @@ fn duplicates(scope: &Scope<'_>, counted: &Sighting) -> Result<Vec<Duplicate>> {
                 .map(|seen| (Merge::OtherChannel, seen.usage.tokens, seen.file, seen.position)),
         );
     }
+    others.sort_by_key(|(reason, tokens, _, position)| (*reason, *tokens, *position));
     others
         .into_iter()
         .map(|(reason, tokens, file, position)| {

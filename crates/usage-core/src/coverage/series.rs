@@ -110,13 +110,12 @@ impl Branch<'_> {
     }
 }
 
-/// The reading that a session's first one continues: the largest that leaves room for the calls outside it.
-/// A sibling's reading does not, because it holds calls that this session never had.
+/// The reading that a session's first one continues: the largest that precedes the session's own calls
+/// and leaves room for them. A sibling's reading does not, because it holds calls that this session never had.
 fn inherited<'a, 'b>(total: &Tally, calls: &[&Call], earlier: &'a [Reading<'b>]) -> Option<&'a Reading<'b>> {
     let leaves_room = |base: &Reading<'_>| {
-        Tally::of_calls(calls.iter().copied().filter(|call| !base.holds(call)))
-            .plus(&base.total)
-            .fits_in(total)
+        let own = || calls.iter().copied().filter(|call| !base.holds(call));
+        own().all(|call| Some(call.at) >= base.to) && Tally::of_calls(own()).plus(&base.total).fits_in(total)
     };
     let candidates = earlier.iter().filter(|base| base.total.fits_in(total));
     let (best, has_room) = candidates
