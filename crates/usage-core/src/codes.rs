@@ -40,6 +40,7 @@ codes! {
 
     INVALID_PRICE "T0301" "invalid-price" Error "Correct the entry in the price file.";
     UNPRICED_MODEL "T0302" "unpriced-model" Warning "Its tokens count, but costs leave them out; give it a rate or an alias in prices.toml.";
+    DAMAGED_PRICES "T0303" "damaged-prices" Error "Restore the file, or delete it to go back to the bundled prices.";
 
     UNUSABLE_LEDGER "T0401" "unusable-ledger" Error "Restore a backup, or move the ledger away and collect again; usage whose logs are gone is only in that file, so keep it.";
     ROLLUP_MISMATCH "T0402" "rollup-mismatch" Error "Run `tokledger verify --repair` to compute the sums again from the records.";

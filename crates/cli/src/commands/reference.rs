@@ -36,6 +36,8 @@ enum Answer {
     Blocks,
     Explain,
     Statusline,
+    Check,
+    Verify,
 }
 
 impl Completions {
@@ -66,6 +68,8 @@ impl Schema {
         let schema = match self.answer {
             Answer::Report => generator.into_root_schema_for::<tokledger::Report>(),
             Answer::Sources => generator.into_root_schema_for::<super::sources::Answer<'_>>(),
+            Answer::Check => generator.into_root_schema_for::<tokledger::evidence::diagnostics::Finding>(),
+            Answer::Verify => generator.into_root_schema_for::<tokledger::verify::Verification>(),
             Answer::Blocks => generator.into_root_schema_for::<tokledger::Blocks>(),
             Answer::Explain => generator.into_root_schema_for::<tokledger::Explanation>(),
             Answer::Statusline => generator.into_root_schema_for::<tokledger::StatusLine>(),

@@ -46,6 +46,9 @@ fn every_fault_of_a_file_is_found_once_with_what_was_meant() {
         ("label = 'work'", ""),
         ("[sorces]", "did you mean `sources`?"),
         ("anything = 1", ""),
+        ("[[budgets]]", ""),
+        ("period = 'mnth'", "did you mean `month`?"),
+        ("token = 5", "did you mean `tokens`?"),
     ];
     let expected = (1..)
         .zip(lines)
@@ -67,6 +70,11 @@ fn faults_of_the_price_file_are_placed_and_bring_on_no_others() {
         check("prices.toml", cards).findings(),
         ["unknown-key:4", "invalid-price:7", "unknown-agent:9"]
     );
+    assert_eq!(
+        check("prices.toml", "[[billing]]\nagent = 'cloude'\nchannel = 'openai'").findings(),
+        ["unknown-agent:2"]
+    );
+    assert_eq!(check("prices.snapshot", "cut sho").findings(), ["damaged-prices:null"]);
     assert_eq!(check("prices.toml", "[[billing]]\nchannel = 'none'").findings(), ["invalid-price:2"]);
 }
 

@@ -1,15 +1,16 @@
 //! Turns a parser's refusal into a finding that says what was probably meant.
 
-use serde_json::Value;
 use tokledger_core::{Code, UnknownZone, Zone, codes};
 use tokledger_evidence::diagnostics::{Applicability, Finding, SourceText, closest, is_same_word, quoted};
 
 use super::files::{Refusal, UserFile};
 use super::outline::{Node, Outline};
-use crate::{Options, Settings, WeekStart};
+use super::settings_schema;
+use crate::{Options, WeekStart};
 
 pub struct Explainer<'a> {
     pub file: UserFile,
+    pub options: &'a Options,
     pub source: &'a SourceText,
     pub outline: &'a Outline,
 }
@@ -55,16 +56,25 @@ impl Explainer<'_> {
         {
             self.retype(finding, node, written, wanted)
         } else {
-            self.suggest_value(finding, node, refusal.expected_names())
+            let listed = if self.file == UserFile::Settings {
+                settings_schema::values_at(&node.path)
+            } else {
+                Vec::new()
+            };
+            self.suggest_value(finding, node, listed.into_iter().chain(refusal.expected_names()))
         }
     }
 
     fn suggest_key(&self, finding: Finding, node: &Node, refusal: &Refusal) -> Finding {
-        let (written, known) = (node.name(), refusal.expected_names());
+        let written = node.name();
+        let known = match self.file {
+            UserFile::Settings => settings_schema::keys_beside(&node.path),
+            UserFile::Prices => refusal.expected_names(),
+        };
         let meant = closest(written, known.iter().copied());
         if self.file == UserFile::Settings
             && !meant.is_some_and(|meant| is_same_word(written, meant))
-            && let Some(table) = table_of_key(written)
+            && let Some(table) = settings_schema::table_of_key(written)
         {
             let place =
                 if table.is_empty() { "above the first [table]".to_owned() } else { format!("in [{table}]") };
@@ -118,7 +128,8 @@ impl Explainer<'_> {
     }
 
     /// An entry under a misspelt agent would silently apply to nothing.
-    pub fn unknown_agents(&self, options: &Options) -> impl Iterator<Item = Finding> {
+    pub fn unknown_agents(&self) -> impl Iterator<Item = Finding> {
+        let options = self.options;
         let agents: Vec<&str> = options.adapters().iter().map(|adapter| adapter.agent().id).collect();
         let labels = self.outline.0.iter().filter(|node| node.path == ["sources", "roots", "label"]);
         let labels: Vec<&str> = labels.filter_map(|node| node.text.as_deref()).collect();
@@ -143,21 +154,4 @@ impl Explainer<'_> {
             })
         })
     }
-}
-
-/// The outermost table of the settings that has this key, as its header names it.
-fn table_of_key(key: &str) -> Option<String> {
-    let schema =
-        schemars::generate::SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
-    let schema = schema.into_generator().root_schema_for::<Settings>().to_value();
-    let mut tables = std::collections::VecDeque::from([(Vec::new(), &schema)]);
-    while let Some((path, table)) = tables.pop_front() {
-        for (name, member) in table.get("properties").and_then(Value::as_object).into_iter().flatten() {
-            if is_same_word(name, key) {
-                return Some(path.join("."));
-            }
-            tables.push_back(([&path[..], &[name.as_str()]].concat(), member));
-        }
-    }
-    None
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use tokledger_core::codes;
 use tokledger_evidence::diagnostics::{Finding, Location, SourceText};
-use tokledger_pricing::{PriceBook, PriceFile, PriceFileError};
+use tokledger_pricing::{PriceFile, PriceFileError};
 
 use super::explain::Explainer;
 use super::outline::Outline;
@@ -68,11 +68,13 @@ impl UserFile {
         let (findings, is_usable) = match Outline::of(source.text()) {
             Err(error) => (vec![syntax::explain(&source, error.into())], false),
             Ok(outline) => {
-                let explainer = Explainer { file: self, source: &source, outline: &outline };
+                let explainer = Explainer { file: self, options, source: &source, outline: &outline };
                 let mut findings = self.refusals(&explainer);
                 let is_usable = findings.is_empty();
-                findings.extend(explainer.unknown_agents(options).take(MAX_FAULTS));
+                // Where the parser refuses an agent too, the finding with a suggestion comes first and stays.
+                findings.splice(..0, explainer.unknown_agents().take(MAX_FAULTS));
                 findings.sort_by_key(|finding| finding.location.byte_start);
+                findings.dedup_by_key(|finding| finding.location.byte_start);
                 (findings, is_usable)
             }
         };
@@ -84,7 +86,7 @@ impl UserFile {
         let mut findings = Vec::new();
         let mut thinned_sections: Vec<&String> = Vec::new();
         for _ in 0..MAX_FAULTS {
-            let Err(refusal) = self.parse(&text, findings.is_empty()) else { break };
+            let Err(refusal) = self.parse(explainer.options, &text, findings.is_empty()) else { break };
             let Some(node) = explainer.outline.at(&refusal.bytes) else {
                 findings.push(explainer.explain(&refusal, None));
                 break;
@@ -98,16 +100,18 @@ impl UserFile {
             thinned_sections.push(&node.path[0]);
             explainer.outline.erase(node, &mut text);
         }
-        findings.dedup();
         findings
     }
 
     /// Whether a channel has a card can be told only of a whole file, from which nothing was erased.
-    fn parse(self, text: &str, is_whole: bool) -> Result<(), Refusal> {
+    fn parse(self, options: &Options, text: &str, is_whole: bool) -> Result<(), Refusal> {
         match self {
             Self::Settings => drop(toml::from_str::<Settings>(text)?),
-            Self::Prices if is_whole => drop(PriceBook::bundled().with_price_text(text)?),
-            Self::Prices => drop(PriceFile::parse(text)?),
+            Self::Prices => match is_whole.then(|| options.check_price_file(text)) {
+                Some(Ok(book)) => drop(book?),
+                // A damaged snapshot is reported with the ledger.
+                Some(Err(_)) | None => drop(PriceFile::parse(text)?),
+            },
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ mod expiry;
 mod explain;
 mod files;
 mod outline;
+mod settings_schema;
 mod syntax;
 mod usage;
 

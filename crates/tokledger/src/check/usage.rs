@@ -5,11 +5,15 @@ use tokledger_evidence::diagnostics::{Finding, Location, quoted};
 
 use super::Check;
 use crate::verify::damage;
-use crate::{Dimension, Error, Grouping, Ledger, Options, Query, Reader, Result};
+use crate::{Error, Ledger, Options, PriceError, Query, Reader, Result};
 
 pub fn examine(options: &Options, how: Check) -> Result<Vec<Finding>> {
     match Ledger::open(options.clone()).and_then(|ledger| ledger.findings(how)) {
         Err(Error::Store(error)) if error.is_damage() => Ok(vec![damage(&options.paths, &error)]),
+        Err(Error::Prices(PriceError::Damaged { path, cause })) => {
+            let location = Location::of_file(path.display().to_string());
+            Ok(vec![Finding::new(codes::DAMAGED_PRICES, cause.to_string(), location)])
+        }
         other => other,
     }
 }
@@ -32,13 +36,18 @@ impl Ledger {
 
 impl Reader<'_> {
     fn unpriced_findings(&self) -> Result<Vec<Finding>> {
-        let report = self.tabulate(&Query { by: vec![Dimension::Model], ..Query::new(Grouping::Total) })?;
         let ledger = Location::of_file(self.ledger.paths().ledger().display().to_string());
-        let unpriced = report.rows.iter().filter(|row| row.figures.unpriced_tokens > 0);
-        let findings = unpriced.filter_map(|row| {
-            let model = quoted(row.keys.get(&Dimension::Model)?.as_deref()?);
+        let models = self.prices(&Query::default())?.models;
+        // Without a model's name, there is nothing that a user could price.
+        let findings = models.iter().filter(|used| used.unpriced_tokens > 0).filter_map(|used| {
+            let model = quoted(used.model.as_deref()?);
+            let tier = used
+                .service_tier
+                .as_deref()
+                .map_or(String::new(), |tier| format!(" on the tier {}", quoted(tier)));
+            let causes = Vec::from_iter(used.gaps.iter().map(ToString::to_string)).join("; ");
             let message =
-                format!("{} tokens of the model {model} have no price", row.figures.unpriced_tokens);
+                format!("{} tokens of the model {model}{tier} are unpriced: {causes}", used.unpriced_tokens);
             Some(Finding::new(codes::UNPRICED_MODEL, message, ledger.clone()))
         });
         Ok(findings.collect())
