@@ -46,6 +46,8 @@ fn every_fault_of_a_file_is_found_once_with_what_was_meant() {
         ("label = 'work'", ""),
         ("[sorces]", "did you mean `sources`?"),
         ("anything = 1", ""),
+        ("[schedule.sources.codx]", "did you mean `codex`?"),
+        ("evry = '1h'", "did you mean `every`?"),
         ("[[budgets]]", ""),
         ("period = 'mnth'", "did you mean `month`?"),
         ("token = 5", "did you mean `tokens`?"),

@@ -134,11 +134,13 @@ impl Explainer<'_> {
         let labels = self.outline.0.iter().filter(|node| node.path == ["sources", "roots", "label"]);
         let labels: Vec<&str> = labels.filter_map(|node| node.text.as_deref()).collect();
         self.outline.0.iter().filter_map(move |node| {
-            let written = node.text.as_deref()?;
+            let path = Vec::from_iter(node.path.iter().map(String::as_str));
+            let key_bytes = node.key_bytes.clone().filter(|_| matches!(path[..], ["schedule", "sources", _]));
+            let written = if key_bytes.is_some() { node.name() } else { node.text.as_deref()? };
             let is_among = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(written));
-            let is_agent = match Vec::from_iter(node.path.iter().map(String::as_str))[..] {
+            let is_agent = match path[..] {
                 ["aliases", _] => false,
-                [.., "agent" | "agents"] | ["sources", "enabled"] => true,
+                [.., "agent"] | ["sources", "enabled"] | ["schedule", "sources", _] => true,
                 ["sources", "disabled"] => {
                     let is_folder =
                         written.contains(['/', '\\']) || options.paths.config_folder.join(written).exists();
@@ -147,10 +149,18 @@ impl Explainer<'_> {
                 _ => false,
             };
             (is_agent && !is_among(&agents)).then(|| {
-                let message = format!("unknown agent {}", quoted(written));
-                let finding =
-                    Finding::new(codes::UNKNOWN_AGENT, message, self.source.locate(node.value_bytes.clone()));
-                self.suggest_value(finding, node, agents.iter().copied())
+                let location = self.source.locate(key_bytes.clone().unwrap_or(node.value_bytes.clone()));
+                let finding = Finding::new(
+                    codes::UNKNOWN_AGENT,
+                    format!("unknown agent {}", quoted(written)),
+                    location,
+                );
+                match (key_bytes, closest(written, agents.iter().copied())) {
+                    (Some(bytes), Some(meant)) => {
+                        finding.suggest(self.source.edit(bytes, meant), meant, false)
+                    }
+                    _ => self.suggest_value(finding, node, agents.iter().copied()),
+                }
             })
         })
     }

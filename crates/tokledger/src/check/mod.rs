@@ -23,7 +23,7 @@ mod usage;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokledger_core::codes;
-use tokledger_evidence::diagnostics::{Finding, SourceText, apply_fixes, has_errors, waive};
+use tokledger_evidence::diagnostics::{Finding, Location, SourceText, apply_fixes, has_errors, waive};
 
 use crate::{Error, Options, Result};
 use files::UserFile;
@@ -82,6 +82,12 @@ pub fn check(options: &Options, how: Check) -> Result<Checked> {
         match usage::examine(options, how) {
             // The ledger refuses some of the unknown agents that were found above.
             Err(Error::Settings { .. }) if own_findings > 0 => checked.is_complete = false,
+            Err(Error::Settings { path, line, message }) => {
+                let location =
+                    Location { line: Some(line as u64), ..Location::of_file(path.display().to_string()) };
+                checked.findings.push(Finding::new(codes::INVALID_VALUE, message, location));
+                checked.is_complete = false;
+            }
             findings => checked.findings.extend(findings?),
         }
     }

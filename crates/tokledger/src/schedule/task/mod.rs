@@ -111,6 +111,11 @@ impl Ledger {
         let tools = Box::new(|command: &[&str]| run_tool(self.environment(), command));
         Task { ledger: self, program: program.into(), tools }
     }
+
+    /// Whether a task was installed and not removed. Only [`Task::status`] tells whether it runs.
+    pub fn has_task(&self) -> bool {
+        Brief::path(self).exists()
+    }
 }
 
 impl<'a> Task<'a> {
