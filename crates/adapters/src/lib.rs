@@ -34,6 +34,7 @@ pub mod fields;
 mod flaw;
 pub mod inclusion;
 mod listing;
+pub mod otlp;
 pub mod readers;
 mod reading;
 

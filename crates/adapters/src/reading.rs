@@ -191,7 +191,7 @@ impl Reading<'_> {
     }
 }
 
-fn check_limits(context: &Context) -> Result<(), Flaw> {
+pub(crate) fn check_limits(context: &Context) -> Result<(), Flaw> {
     let oversized = || {
         Flaw::new(codes::OVERSIZED, format!("an identifier is longer than {} bytes", Context::MAX_TEXT_BYTES))
     };

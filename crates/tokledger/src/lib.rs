@@ -47,6 +47,8 @@ pub mod schedule;
 mod settings;
 mod sources;
 mod status_line;
+#[cfg(any(feature = "receiver", feature = "scheduler"))]
+mod sync;
 #[cfg(feature = "evidence")]
 pub mod verify;
 

@@ -22,6 +22,7 @@ mod evener;
 mod forge;
 mod fx;
 mod gemini;
+pub(crate) mod gen_ai;
 mod goose;
 mod gptme;
 mod grok;
@@ -111,6 +112,10 @@ const FAMILIES: &[&[Spec]] = &[
     zed::ADAPTERS,
     zerostack::ADAPTERS,
 ];
+
+/// The agents whose OpenTelemetry has names of its own.
+pub(crate) static DIALECTS: &[&crate::otlp::Dialect] =
+    &[&claude::telemetry::DIALECT, &codex::telemetry::DIALECT, &gemini::telemetry::DIALECT];
 
 /// Every built-in adapter.
 pub fn registry() -> Vec<&'static dyn Adapter> {

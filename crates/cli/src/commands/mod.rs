@@ -7,12 +7,15 @@ mod collect;
 mod evidence;
 mod explain;
 mod prices;
+mod receiver;
 mod reference;
 mod report;
+mod schedule;
 mod selection;
 mod sources;
 mod statusline;
 mod verify;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -57,6 +60,14 @@ enum Command {
     Budget(budget::Args),
     /// Read what is new in the agents' logs into the ledger
     Collect(collect::Args),
+    /// Keep collecting, with a live view of today
+    Watch(watch::Args),
+    /// Install, inspect or remove the system task that collects in the background
+    #[command(subcommand)]
+    Schedule(schedule::Command),
+    /// Receive the agents' OpenTelemetry, which holds calls that their logs lack
+    #[command(subcommand)]
+    Receiver(receiver::Command),
     /// The agents found, and the state of each
     Sources(sources::Args),
     /// Print the JSON Schema of a command's output
@@ -92,6 +103,9 @@ impl Cli {
             Command::Prices(args) => args.run(),
             Command::Budget(args) => args.run(),
             Command::Collect(args) => args.run(),
+            Command::Watch(args) => args.run(),
+            Command::Schedule(command) => command.run(),
+            Command::Receiver(command) => command.run(),
             Command::Sources(args) => args.run(),
             Command::Check(args) => args.run(),
             Command::Verify(args) => args.run(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use tokledger_core::Instant;
 
 use super::worker::Worker;
 use super::{Rule, Run, Watching};
+use crate::sync::lock;
 use crate::{Ledger, Progress, Result};
 
 /// What a scheduler is doing.
@@ -123,10 +124,6 @@ impl Shared {
         self.cancel.store(false, Ordering::Relaxed);
         std::mem::take(&mut inbox)
     }
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Scheduler {

@@ -9,8 +9,9 @@ use notify::event::ModifyKind;
 use notify::{Config, ErrorKind, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::Watching;
-use super::scheduler::{Shared, lock};
+use super::scheduler::Shared;
 use crate::Ledger;
+use crate::sync::lock;
 
 /// The system's watch on one agent's folders.
 pub(super) struct Watch {

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::scheduler::{Inbox, Shared, lock};
+use super::scheduler::{Inbox, Shared};
 use super::watch::{Landmarks, Watch};
 use super::{Event, Plan, SourceRuns, Status, Watching};
+use crate::sync::lock;
 use crate::{Collect, Collected, Ledger};
 
 /// How often the clock and the landmarks are looked at. Timers stand still while the machine sleeps.

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::{Tally, resolve_series};
-use crate::{Covers, Id, Instant, Snapshot, Span};
+use crate::{Channel, Covers, Id, Instant, Snapshot, Span};
 
 /// Summaries whose windows overlap, and which therefore cover the same records together.
 #[derive(Debug)]
@@ -24,8 +24,7 @@ pub fn pool_summaries(readings: &[Snapshot]) -> Vec<Pool> {
             by_series.entry(reading.series).or_default().push(reading.clone());
         }
     }
-    let mut increases: Vec<Span> =
-        by_series.values().flat_map(|series| resolve_series(series, &BTreeMap::new())).collect();
+    let mut increases: Vec<Span> = by_series.into_values().flat_map(increases).collect();
     increases.sort_by_key(|span| (windows[&span.origin], span.bounds, span.origin));
     let mut pools: Vec<Pool> = Vec::new();
     for span in increases {
@@ -39,6 +38,22 @@ pub fn pool_summaries(readings: &[Snapshot]) -> Vec<Pool> {
         }
     }
     pools
+}
+
+/// The increases along one series. A metric that falls was reset, so it counts from zero again.
+fn increases(mut series: Vec<Snapshot>) -> Vec<Span> {
+    series.sort_by_key(|reading| (reading.sequence, reading.to, reading.id()));
+    let goes_on = |before: &Snapshot, after: &Snapshot| {
+        after.context.channel != Channel::Telemetry
+            || Tally::of_parts(&before.parts).fits_in(&Tally::of_parts(&after.parts))
+    };
+    let (mut spans, mut reset_after) = (Vec::new(), None);
+    for run in series.chunk_by_mut(goes_on) {
+        run[0].from = run[0].from.max(reset_after);
+        reset_after = run[run.len() - 1].to;
+        spans.extend(resolve_series(run, &BTreeMap::new()));
+    }
+    spans
 }
 
 impl Pool {

@@ -14,6 +14,7 @@ mod identity;
 mod last_run;
 mod members;
 mod model_calls;
+pub(super) mod telemetry;
 mod transcript;
 mod usage;
 

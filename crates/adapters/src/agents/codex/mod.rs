@@ -10,6 +10,7 @@ mod counter;
 mod limits;
 mod lines;
 mod rollout;
+pub(super) mod telemetry;
 mod turn;
 
 use std::path::PathBuf;

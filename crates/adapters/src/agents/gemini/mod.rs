@@ -6,6 +6,8 @@
 //!
 //! `input` includes `cached`. `thoughts` and `tool` are on top of `output` and `input`.
 
+pub(super) mod telemetry;
+
 use std::path::Path;
 use std::sync::LazyLock;
 

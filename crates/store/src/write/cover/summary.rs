@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use tokledger_core::coverage::{Tally, pool_summaries};
-use tokledger_core::{Covers, Snapshot, Span, Usage};
+use tokledger_core::{Channel, Covers, Snapshot, Span, Usage};
 
 use crate::{ContextKey, Result, Sighting, StoredSnapshot, TimeRange, Writer};
 
@@ -55,8 +55,12 @@ impl Writer<'_> {
             };
             match session {
                 Some(session) => {
-                    self.sightings_in_session(session, &mut visit)?;
-                    other_spans = self.spans_in_session(session)?;
+                    // A process meters its subagents under its own session.
+                    let is_metric = owner.context.channel == Channel::Telemetry;
+                    for session in if is_metric { self.family(session)? } else { vec![session] } {
+                        self.sightings_in_session(session, &mut visit)?;
+                        other_spans.extend(self.spans_in_session(session)?);
+                    }
                 }
                 None => {
                     self.sightings(window, &mut visit)?;
