@@ -28,6 +28,11 @@ pub fn companion<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(Document::load(path).ok()?.bytes()).ok()
 }
 
+/// Like [`serde_json::from_slice`], but faster where the bytes are valid UTF-8: one check spares one for each key.
+pub fn decode<'a, T: Deserialize<'a>>(json: &'a [u8]) -> serde_json::Result<T> {
+    str::from_utf8(json).map_or_else(|_| serde_json::from_slice(json), serde_json::from_str)
+}
+
 /// The content of a file at one moment.
 #[derive(Debug)]
 pub struct Document(Vec<u8>);
@@ -62,7 +67,7 @@ impl Document {
 
     /// Like [`read`], for types that borrow.
     pub fn decode<'a, T: Deserialize<'a>>(&'a self, reading: &mut Reading<'_>) -> Result<Option<T>, Stop> {
-        match serde_json::from_slice(self.bytes()) {
+        match decode(self.bytes()) {
             Ok(document) => Ok(Some(document)),
             Err(error) if error.is_eof() => {
                 reading.begin(Start::Continued);

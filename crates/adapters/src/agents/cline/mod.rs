@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use self::tasks::Input;
 use super::common::{is_named, subfolders};
+use super::vscode_copilot::user_folders;
 use crate::Field::*;
 use crate::readers::{jsonl, sqlite};
 use crate::{Agent, Environment, Listing, Reading, Spec, Stop};
@@ -22,8 +23,8 @@ use crate::{Agent, Environment, Listing, Reading, Spec, Stop};
 const NAMESPACE: &str = "cline";
 const TASK_FILE: &str = "ui_messages.json";
 const LOG_FILE: &str = "cline.log";
-const EDITORS: [&str; 8] =
-    ["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf", "Positron", "Trae"];
+/// Editors that run extensions for Visual Studio Code, besides its own editions.
+const FORKS: [&str; 4] = ["Cursor", "Windsurf", "Positron", "Trae"];
 
 pub const ADAPTERS: &[Spec] = &[
     CLINE,
@@ -90,13 +91,9 @@ const fn extension(id: &'static str, name: &'static str, roots: fn(&Environment)
 
 /// An extension's folder in each editor.
 fn storage(environment: &Environment, extension: &str) -> Vec<PathBuf> {
-    let remote = [".vscode-server/data", ".cursor-server/data"].map(|server| environment.home.join(server));
-    let editors = EDITORS.map(|editor| environment.config_dir().join(editor));
-    editors
-        .into_iter()
-        .chain(remote)
-        .map(|editor| editor.join("User/globalStorage").join(extension))
-        .collect()
+    let forks = FORKS.map(|editor| environment.config_dir().join(editor).join("User"));
+    let folders = user_folders(environment).into_iter().chain(forks);
+    folders.map(|folder| folder.join("globalStorage").join(extension)).collect()
 }
 
 fn list_tasks(root: &Path, listing: &mut Listing) {

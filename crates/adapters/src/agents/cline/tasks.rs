@@ -15,6 +15,7 @@ use tokledger_core::{
 use super::NAMESPACE;
 use crate::agents::common::{Time, Words, name_at};
 use crate::fields::{Count, Text};
+use crate::inclusion::Logged;
 use crate::readers::document::{self, Document};
 use crate::{Flaw, Reading, Stop};
 
@@ -178,16 +179,18 @@ impl Task {
 
 impl Request {
     fn tokens(&self, meaning: Input) -> Result<(Tokens, Accuracy), Flaw> {
-        let (input, read, write) =
-            (self.tokens_in.get()?, self.cache_reads.or_zero()?, self.cache_writes.or_zero()?);
-        let total = Tokens::with_total_input(input, read, write);
-        let is_total = meaning != Input::Uncached && total.uncached_input.is_some();
-        let tokens = if is_total { total } else { Tokens::with_uncached_input(input, read, write) };
-        let is_in_doubt = meaning == Input::Unknown && is_total && total.uncached_input != input;
-        Ok((
-            tokens.output(self.tokens_out.get()?),
-            if is_in_doubt { Accuracy::LowerBound } else { Accuracy::Exact },
-        ))
+        let logged = Logged {
+            input: self.tokens_in.get()?,
+            cache_read: self.cache_reads.or_zero()?,
+            cache_write: self.cache_writes.or_zero()?,
+            output: self.tokens_out.get()?,
+            reasoning: None,
+        };
+        Ok(match meaning {
+            Input::Unknown => logged.either_input(),
+            Input::UsuallyTotal if !logged.is_surely_net() => (logged.gross_input(), Accuracy::Exact),
+            Input::UsuallyTotal | Input::Uncached => (logged.net_input(), Accuracy::Exact),
+        })
     }
 }
 

@@ -18,7 +18,7 @@ use tokledger_core::{Call, Context, Id, Instant, Purpose, Rank, Tokens};
 use super::common::{Time, Words, billed, name_at, rank_in_session, subfolders, with_output};
 use crate::Field::*;
 use crate::fields::{Count, Text, assign};
-use crate::readers::document::Document;
+use crate::readers::document::{Document, decode};
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Flaw, Reading, Spec, Stop};
 
@@ -87,6 +87,9 @@ struct Chat {
     opened_at: Option<Instant>,
     /// The latest message, with its counts and how often they have changed.
     last: Option<(Id, Tokens, u64)>,
+    /// That message's line without its closing brace. A line that only adds fields to it is not decoded.
+    #[serde(skip)]
+    settled: Vec<u8>,
 }
 
 fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
@@ -110,12 +113,16 @@ impl LineParser for Chat {
     }
 
     fn line(&mut self, line: &[u8], reading: &mut Reading<'_>) -> Result<(), Flaw> {
-        if self.context.session.is_some() && !RESPONSE.any_in(line) {
+        let is_repeat = !self.settled.is_empty() && line.starts_with(&self.settled);
+        if is_repeat || (self.context.session.is_some() && !RESPONSE.any_in(line)) {
             return Ok(());
         }
-        let mut entry: Entry<'_> = serde_json::from_slice(line)?;
+        let mut entry: Entry<'_> = decode(line)?;
         self.open(&entry);
         self.history(entry.set.take().and_then(|set| set.messages).or(entry.messages.take()), reading);
+        if entry.tokens.is_some() && entry.model.get().is_some() {
+            line[..line.len() - 1].clone_into(&mut self.settled);
+        }
         self.message(&entry, line, reading)
     }
 }

@@ -7,12 +7,12 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Channel, Context, Part, Purpose, Snapshot, Tokens, from_epoch_millis};
 
 use super::series;
 use crate::agents::common::{Words, is_captured};
+use crate::clock::instant_in;
 use crate::readers::jsonl::LineParser;
 use crate::{Flaw, Reading};
 
@@ -61,10 +61,7 @@ impl LineParser for Log {
         let cached = field("cache=").unwrap_or("0").split('/').next();
         let counts = [1, count(field("in="))?, count(cached)?, count(field("out="))?];
         tokens(counts).validate()?;
-        let local = NaiveDateTime::parse_from_str(&format!("{date} {time}"), "%Y-%m-%d %H:%M:%S,%3f");
-        let local =
-            local.map_err(|_| Flaw::new(tokledger_core::codes::INVALID_TIME, "the time cannot be read"))?;
-        let at = from_epoch_millis(reading.environment.zone.instant(local).timestamp_millis())?;
+        let at = instant_in(&reading.environment.zone, Some(&format!("{date} {}", time.replace(',', "."))))?;
 
         let series = series(session, model, "");
         let sum = self

@@ -44,7 +44,7 @@ pub const ADAPTERS: &[Spec] = &[
 ];
 
 /// The `User` folder of each edition that runs Copilot, remote and portable ones included.
-fn user_folders(environment: &Environment) -> Vec<PathBuf> {
+pub(super) fn user_folders(environment: &Environment) -> Vec<PathBuf> {
     let portable = environment.path("VSCODE_PORTABLE").map(|folder| folder.join("user-data"));
     let local =
         ["Code", "Code - Insiders", "Code - OSS", "VSCodium"].map(|name| environment.config_dir().join(name));

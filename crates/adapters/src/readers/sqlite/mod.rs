@@ -195,10 +195,9 @@ impl From<rusqlite::Error> for Flaw {
     fn from(error: rusqlite::Error) -> Self {
         use ErrorCode::*;
         let (code, message) = match error.sqlite_error_code() {
-            Some(DatabaseBusy | DatabaseLocked | FileLockingProtocolFailed) => {
+            Some(DatabaseBusy | DatabaseLocked | FileLockingProtocolFailed | ReadOnly) => {
                 (codes::BUSY_SOURCE, "the database is locked")
             }
-            Some(ReadOnly) => (codes::BUSY_SOURCE, "the database waits for its owner to recover it"),
             Some(CannotOpen | PermissionDenied | SystemIoFailure | OutOfMemory) => {
                 (codes::UNREADABLE_FILE, "the database or its journal cannot be read")
             }

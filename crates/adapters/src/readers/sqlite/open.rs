@@ -14,10 +14,10 @@ use tokledger_core::codes;
 
 use crate::Flaw;
 
-/// How long a writer's lock is waited for.
-const BUSY_TIMEOUT: Duration = Duration::from_millis(500);
-/// How often opening is tried while a writer comes and goes.
-const ATTEMPTS: usize = 3;
+/// How often opening is tried, and the pause between. SQLite's own waiting will not do: a writer that is closing
+/// deletes the `-wal`, which a reader that waited for it would create again.
+const ATTEMPTS: usize = 100;
+const PAUSE: Duration = Duration::from_millis(5);
 /// The byte of the header that is 2 in WAL mode.
 const READ_VERSION_OFFSET: usize = 19;
 
@@ -108,21 +108,22 @@ pub fn begin(path: &Path) -> Result<Option<(Connection, Guard)>, Flaw> {
             Mode::PrivateIndex => 2,
         });
         let guard = Guard(stamps);
-        match connect(path, mode) {
+        match connect(path, mode).map_err(Flaw::from) {
             _ if guard.check().is_err() => {}
             Ok((connection, has_tables)) => return Ok(has_tables.then_some((connection, guard))),
             Err(_) if Mode::of(path)? != mode => {}
-            Err(error) => return Err(error.into()),
+            Err(flaw) if flaw.code == codes::BUSY_SOURCE => std::thread::sleep(PAUSE),
+            Err(flaw) => return Err(flaw),
         }
     }
-    Err(Flaw::new(codes::BUSY_SOURCE, "the database keeps being opened and closed"))
+    Err(Flaw::new(codes::BUSY_SOURCE, "the database stays locked, or waits for its owner to recover it"))
 }
 
 fn connect(path: &Path, mode: Mode) -> rusqlite::Result<(Connection, bool)> {
     let flags =
         OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(uri(path, mode), flags)?;
-    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.busy_timeout(Duration::ZERO)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
     if mode == Mode::PrivateIndex {

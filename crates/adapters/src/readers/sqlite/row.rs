@@ -3,6 +3,7 @@ use serde::Deserialize;
 use tokledger_core::{Id, codes};
 
 use crate::Flaw;
+use crate::readers::document::decode;
 
 /// One row of a query. Columns are numbered from 0, and SQLite lets any of them hold any type.
 #[derive(Debug)]
@@ -61,7 +62,7 @@ impl<'a> Row<'a> {
 
     /// The JSON in a text or a blob. NULL decodes as `null` does.
     pub fn json<T: Deserialize<'a>>(&self, column: usize) -> Result<T, Flaw> {
-        Ok(serde_json::from_slice(self.bytes(column).unwrap_or(b"null"))?)
+        Ok(decode(self.bytes(column).unwrap_or(b"null"))?)
     }
 
     /// Narrows a hash by a value.

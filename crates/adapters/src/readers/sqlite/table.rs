@@ -37,9 +37,13 @@ impl Digests {
 
     /// Adds a row whose id is in the column `first`, with `versions` columns after it.
     fn add(&mut self, row: &Row<'_>, first: usize, versions: usize) {
-        let digest = self.0.entry(row.integer(first).unwrap_or(0) >> BLOCK_BITS).or_default();
-        let hash = (first..=first + versions).fold(Id(0), |hash, column| row.hash(column, hash));
-        // A sum, because an index may give the rows in another order.
+        let row_id = row.integer(first).unwrap_or(0);
+        let hash = (first + 1..=first + versions).fold(Id(row_id), |hash, column| row.hash(column, hash));
+        // Rows mostly come in order, but an index may give them in another: hence a sum.
+        let digest = match self.0.last_entry().filter(|last| *last.key() == row_id >> BLOCK_BITS) {
+            Some(last) => last.into_mut(),
+            None => self.0.entry(row_id >> BLOCK_BITS).or_default(),
+        };
         *digest = digest.wrapping_add(hash.0);
     }
 }
