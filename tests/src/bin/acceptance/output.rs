@@ -19,7 +19,8 @@ pub struct TestRun {
     pub output: String,
 }
 
-/// Reads the stdout and stderr of `cargo test`, merged. A test that began and gave no result has failed.
+/// Reads the merged stdout and stderr of `cargo test`, or of Playwright's list reporter. A Rust test that
+/// began and gave no result has failed.
 pub fn tests(output: &str) -> Vec<TestRun> {
     let mut runs = Vec::<TestRun>::new();
     let mut binary = "";
@@ -34,6 +35,8 @@ pub fn tests(output: &str) -> Vec<TestRun> {
                 "failures:" => shown = None,
                 _ => runs[index].output.extend([line, "\n"]),
             }
+        } else if let Some(run) = playwright_test(line) {
+            runs.push(run);
         } else if let Some(name) = binary_name(line) {
             (binary, is_awaiting_result) = (name, false);
         } else if let Some((name, result)) =
@@ -60,6 +63,22 @@ fn status(result: &str) -> Option<Status> {
         ("ignored", reason) => Some(Status::Ignored(reason.to_owned())),
         _ => None,
     }
+}
+
+/// From `✓ 1 [PROJECT] › tests/FILE.spec.ts:12:1 › TITLE (1.2s)`, as `PROJECT::FILE::TITLE`.
+fn playwright_test(line: &str) -> Option<TestRun> {
+    let (head, rest) = line.split_once("] › ")?;
+    let (place, title) = rest.split_once(" › ")?;
+    let [mark, _number, project] = head.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    let (status, title) = match mark {
+        "✓" | "ok" => (Status::Passed, title.rsplit_once(" (")?.0),
+        "✘" | "x" => (Status::Failed, title.rsplit_once(" (")?.0),
+        "-" => (Status::Ignored(String::new()), title),
+        _ => return None,
+    };
+    let file = place.rsplit(['/', '\\']).next()?.split('.').next()?;
+    let path = format!("{}::{file}::{}", project.strip_prefix('[')?, title.replace(" › ", "::"));
+    Some(TestRun { path, status, output: String::new() })
 }
 
 /// From `Running tests/a.rs (target/debug/deps/NAME-HASH)` or `Doc-tests NAME`.
@@ -131,6 +150,23 @@ ok
             expected.map(|(path, status, output)| (path.to_owned(), status, output.to_owned()))
         );
         assert_eq!(build(output), Build::Success);
+    }
+
+    #[test]
+    fn playwright_results_are_read_and_its_summary_is_not() {
+        let output = "  ✓   1 [browser] › tests/browser/a.spec.ts:12:1 › a group › it works (really) (1.2s)
+  ✘   2 [native] › tests/b.spec.ts:3:1 › it breaks (20ms)
+  -   3 [native] › tests/b.spec.ts:9:1 › it waits
+
+  1) [native] › tests/b.spec.ts:3:1 › it breaks ───
+    [native] › tests/b.spec.ts:3:1 › it breaks ───";
+        let found: Vec<_> = tests(output).into_iter().map(|run| (run.path, run.status)).collect();
+        let expected = [
+            ("browser::a::a group::it works (really)", Status::Passed),
+            ("native::b::it breaks", Status::Failed),
+            ("native::b::it waits", Status::Ignored(String::new())),
+        ];
+        assert_eq!(found, expected.map(|(path, status)| (path.to_owned(), status)));
     }
 
     #[test]

@@ -48,6 +48,7 @@ fn capture(command: &[String], root: &Path) -> io::Result<SuiteRun> {
         .args(&command[1..])
         .current_dir(root)
         .env("CARGO_TERM_COLOR", "never")
+        .env("FORCE_COLOR", "0")
         .stdin(Stdio::null())
         .stdout(writer.try_clone()?)
         .stderr(writer)
