@@ -25,7 +25,7 @@ pub(crate) fn parse(text: &str) -> Result<Value, SyntaxError> {
         let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
         let place = format!(" at line {} column {}", error.line(), error.column());
         SyntaxError {
-            message: error.to_string().trim_end_matches(&place).to_owned(),
+            message: format!("not valid JSON: {}", error.to_string().trim_end_matches(&place)),
             offset_bytes: lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1),
         }
     })
@@ -119,8 +119,15 @@ pub(crate) fn violations(schema: &Validator, value: &Value, whole: &str) -> Vec<
                     message: format!("{subject} has the unknown key {}", quoted(key)),
                 }));
             }
-            _ => {
-                let message = error.masked_with(subject).to_string();
+            kind => {
+                let message = match kind {
+                    ValidationErrorKind::Constant { expected_value } => {
+                        format!("{subject} must be {expected_value}")
+                    }
+                    ValidationErrorKind::Enum { options } => format!("{subject} must be one of {options}"),
+                    ValidationErrorKind::AnyOf { .. } => format!("{subject} has none of the allowed forms"),
+                    _ => error.masked_with(subject).to_string(),
+                };
                 found.push(Violation { pointer: pointer.to_owned(), message });
             }
         }

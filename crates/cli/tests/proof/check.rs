@@ -97,7 +97,7 @@ fn fix_applies_what_is_certain_and_keeps_everything_else() {
         let lines = [
             "# my settings",
             pick("Time-Zone = “America/New York” # home", "timezone = \"America/New_York\" # home"),
-            "week_start = 'mondya'",
+            pick("week_start\u{a0}= 'mondya'", "week_start = 'mondya'"),
             "# waive T0203: a test",
             "month_start_day = '15'",
             pick("sources.disabled = codex", "sources.disabled = [\"codex\"]"),
@@ -114,7 +114,7 @@ fn fix_applies_what_is_certain_and_keeps_everything_else() {
     let ran = user.run("check --fix");
     assert_eq!(user.read("config.toml"), settings(true));
     assert_eq!(user.read("prices.toml"), "[[card]]\nmodel = 'x'\ninput = 1 # USD\n");
-    assert!(ran.stderr.contains("applied 7 fix(es)") && ran.stderr.contains("2 errors, 1 waived"), "{ran:?}");
+    assert!(ran.stderr.contains("applied 8 fix(es)") && ran.stderr.contains("2 errors, 1 waived"), "{ran:?}");
     assert_eq!((ran.status, ran.stdout.as_str()), (1, ""));
     assert!(user.run("check --fix").stderr.contains("applied 0 fix(es)"));
 }

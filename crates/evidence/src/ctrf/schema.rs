@@ -30,9 +30,13 @@ pub(super) use object;
 /// The JSON Schema that [`read`](super::read) holds a report to.
 pub fn schema() -> Value {
     let mut schema = SchemaSettings::draft2020_12().into_generator().root_schema_for::<Report>();
-    let mut forbid_null = schemars::transform::RecursiveTransform(|part: &mut schemars::Schema| {
+    let mut tighten = schemars::transform::RecursiveTransform(|part: &mut schemars::Schema| {
         if let Some(Value::Array(types)) = part.get_mut("type") {
             types.retain(|name| name != "null");
+        }
+        // A list of words makes a clearer message than a choice among constants.
+        if let Some(Value::Array(choices)) = part.remove("oneOf") {
+            part.insert("enum".to_owned(), choices.iter().map(|choice| choice["const"].clone()).collect());
         }
         // With the choice gone, a fault inside an optional object is reported where it is.
         if let Some(Value::Array(choices)) = part.get("anyOf")
@@ -44,6 +48,6 @@ pub fn schema() -> Value {
             part.ensure_object().extend(present);
         }
     });
-    schemars::transform::Transform::transform(&mut forbid_null, &mut schema);
+    schemars::transform::Transform::transform(&mut tighten, &mut schema);
     schema.to_value()
 }

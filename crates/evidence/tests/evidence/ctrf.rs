@@ -81,6 +81,7 @@ fn only_extra_may_hold_unknown_keys() {
 fn fields_have_the_types_of_the_format() {
     assert!(faults(|_, test| test["labels"] = json!({"mixed": ["a", 1.5, true]})).is_empty());
     assert_eq!(faults(|_, test| test["labels"] = json!({"none": []})), ["ctrf-schema []"]);
+    assert_eq!(faults(|_, test| test["status"] = json!("Passed")), ["ctrf-schema \"Passed\""]);
     assert_eq!(faults(|_, test| test["suite"] = json!([])), ["ctrf-schema []"]);
     assert_eq!(faults(|_, test| test["duration"] = json!(1.5)), ["ctrf-schema 1.5"]);
     assert_eq!(faults(|_, test| test["message"] = Value::Null), ["ctrf-schema null"]);

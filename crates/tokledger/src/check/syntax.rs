@@ -7,7 +7,19 @@ use super::files::Refusal;
 
 pub fn explain(source: &SourceText, refusal: Refusal) -> Finding {
     let finding = Finding::new(codes::SYNTAX_ERROR, refusal.message, source.locate(refusal.bytes.clone()));
-    let repair = source.lines().find(|(line, _)| refusal.bytes.start <= line.end).and_then(|(line, text)| {
+    let at_fault = source.lines().find(|(line, _)| refusal.bytes.start <= line.end);
+    // Text copied from a web page has spaces that look like any other.
+    let odd_space = at_fault.as_ref().and_then(|(line, text)| {
+        let before_strings = text.split(['"', '\'', '#']).next()?;
+        let (at, space) = before_strings.char_indices().find(|(_, c)| c.is_whitespace() && !c.is_ascii())?;
+        Some(line.start + at..line.start + at + space.len_utf8())
+    });
+    if let Some(bytes) = odd_space {
+        let finding =
+            Finding::new(codes::SYNTAX_ERROR, "this is not an ordinary space", source.locate(bytes.clone()));
+        return finding.with_fix("write a space", Applicability::MachineApplicable, source.edit(bytes, " "));
+    }
+    let repair = at_fault.and_then(|(line, text)| {
         let (key, rest) = text.split_once('=')?;
         let value = rest.split(" #").next()?.trim();
         let start = line.end - rest.trim_start().len();
