@@ -2,6 +2,8 @@
 
 #[path = "conformance/faulty_adapters.rs"]
 mod faulty_adapters;
+#[path = "conformance/small_formats.rs"]
+mod small_formats;
 #[path = "conformance/support_matrix.rs"]
 mod support_matrix;
 

@@ -89,8 +89,8 @@ struct Response<'a> {
     #[serde(borrow)]
     message_id: Text<'a>,
     model: Text<'a>,
-    usage: Counts,
-    raw_usage: Counts,
+    usage: Option<Counts>,
+    raw_usage: Option<Counts>,
 }
 
 impl LineParser for Transcript {
@@ -108,9 +108,11 @@ impl LineParser for Transcript {
         let is_response = entry.role.is("assistant") || entry.kind.is("function_call");
         // The provider's own object is the fullest.
         let spellings = [provider.raw_usage, message.usage, provider.usage];
-        let Some(counts) = spellings.iter().find(|counts| is_response && !counts.is_absent()) else {
+        if !is_response || spellings.iter().all(Option::is_none) {
             return Ok(());
-        };
+        }
+        let counts =
+            spellings.iter().flatten().find(|counts| !counts.is_absent()).ok_or_else(Flaw::missing_usage)?;
         let context = &mut self.0;
         assign(&mut context.session, entry.session_id.get());
         assign(&mut context.project, entry.cwd.get());

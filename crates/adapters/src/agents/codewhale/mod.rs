@@ -5,12 +5,12 @@
 //! Hmbown/CodeWhale, as the notes of codeburn and agentsview give it.
 
 use serde::Deserialize;
-use tokledger_core::{Context, Id, Usage, parse_rfc3339};
+use tokledger_core::{Context, Id, Usage, codes, parse_rfc3339};
 
 use super::common::records;
 use crate::Field::*;
 use crate::readers::document;
-use crate::{Agent, Reading, Spec, Stop, Support};
+use crate::{Agent, Flaw, Reading, Spec, Stop, Support};
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
@@ -20,11 +20,14 @@ pub const ADAPTERS: &[Spec] = &[Spec {
         ..Agent::new("codewhale", "CodeWhale")
     },
     roots: |environment| environment.roots("CODEWHALE_HOME", [".codewhale", ".deepseek"]),
-    list: |root, listing| listing.walk_to_depth(&root.join("sessions"), 1, |name| name.ends_with(".json")),
+    list: |root, listing| {
+        listing.walk_to_depth(&root.join("sessions"), 1, |name| {
+            name.ends_with(".json") && !matches!(name, "latest.json" | "offline_queue.json")
+        })
+    },
     read,
 }];
 
-/// The folder also holds queues and checkpoints, which have no metadata.
 #[derive(Deserialize)]
 struct Saved {
     metadata: Option<Metadata>,
@@ -38,11 +41,10 @@ struct Metadata {
     model: Option<String>,
     model_provider: Option<String>,
     workspace: Option<String>,
-    #[serde(default)]
-    cost: Costs,
+    cost: Option<Costs>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 struct Costs {
     session_cost_usd: f64,
@@ -50,8 +52,12 @@ struct Costs {
 }
 
 fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
-    let Some(Saved { metadata: Some(metadata) }) = document::read(reading)? else { return Ok(()) };
-    let Metadata { id, created_at, updated_at, model, model_provider: provider, workspace, cost } = metadata;
+    let Some(Saved { metadata }) = document::read(reading)? else { return Ok(()) };
+    let Some((cost, metadata)) = metadata.and_then(|metadata| Some((metadata.cost?, metadata))) else {
+        reading.report(Flaw::new(codes::MISSING_USAGE, "the session has no cost"));
+        return Ok(());
+    };
+    let Metadata { id, created_at, updated_at, model, model_provider: provider, workspace, .. } = metadata;
     let series = Id::of("codewhale").text(&id);
     let context = Context { session: Some(id), model, provider, project: workspace, ..Context::default() };
     let usage = Usage::default().reported(Some(cost.session_cost_usd + cost.subagent_cost_usd));

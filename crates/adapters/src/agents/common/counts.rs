@@ -9,6 +9,7 @@ use tokledger_core::{Tokens, Usage};
 use super::with_output;
 use crate::Flaw;
 use crate::fields::{Count, Text};
+use crate::inclusion::Logged;
 use crate::readers::sqlite::Row;
 
 /// What a format's input count holds.
@@ -94,17 +95,18 @@ impl Counts {
 
     /// What the input count must hold for the figures to add up, if only one reading does or both agree.
     pub fn proven_input(&self) -> Result<Option<Input>, Flaw> {
-        let value = |count: Count| count.get().map(|count| u128::from(count.unwrap_or(0)));
-        let (input, reasoning) = (value(self.input)?, value(self.reasoning)?);
-        let cache = value(self.cache_read)? + value(self.cache_write)?;
-        let both = input + value(self.output)?;
-        let total = self.total.get()?.map(u128::from);
-        let adds_up = |sum| total == Some(sum) || total == Some(sum + reasoning);
-        Ok(match () {
-            () if cache > input => Some(Input::Net),
-            () if cache == 0 || adds_up(both) => Some(Input::Gross),
-            () if adds_up(both + cache) => Some(Input::Net),
-            () => None,
+        let logged = Logged {
+            input: self.input.get()?,
+            cache_read: self.cache_read.get()?,
+            cache_write: self.cache_write.get()?,
+            output: self.output.get()?,
+            reasoning: self.reasoning.get()?,
+        };
+        let has_cache = logged.cache_read.max(logged.cache_write) > Some(0);
+        Ok(match logged.by_total(self.total.get()?) {
+            Some(tokens) if tokens.known_input() > logged.input.unwrap_or(0) => Some(Input::Net),
+            None if has_cache => logged.is_surely_net().then_some(Input::Net),
+            _ => Some(Input::Gross),
         })
     }
 

@@ -6,6 +6,9 @@ use tokledger_core::{Call, Context, Covers, Id, Instant, Part, Rank, Snapshot, U
 
 use crate::{Flaw, Reading};
 
+/// Twice this still fits the ledger's integers.
+const MAX_SIZE: u64 = i64::MAX as u64 / 2;
+
 /// The first and the last time that a sum can lie in, as far as they are known.
 pub type Bounds = (Option<Instant>, Option<Instant>);
 
@@ -42,13 +45,25 @@ pub fn sum(
     series: Id,
     context: &Context,
     parts: Vec<Part>,
-    (from, to): Bounds,
+    bounds: Bounds,
 ) -> Result<(), Flaw> {
-    let sequence = total_size(&parts);
-    if sequence == 0 {
+    sum_or_copy(reading, series, context, parts, bounds, false)
+}
+
+/// Like [`sum`], where a session may have inherited the sum. A copy sorts after its original, which thus owns it.
+pub fn sum_or_copy(
+    reading: &mut Reading<'_>,
+    series: Id,
+    context: &Context,
+    parts: Vec<Part>,
+    (from, to): Bounds,
+    is_copy: bool,
+) -> Result<(), Flaw> {
+    let size = total_size(&parts);
+    if size == 0 {
         return Ok(());
     }
-    let context = reading.share(context);
+    let (sequence, context) = (size * 2 + u64::from(is_copy), reading.share(context));
     reading.snapshot(Snapshot { sequence, from, to, ..Snapshot::new(series, context, parts) })
 }
 
@@ -116,12 +131,12 @@ pub fn plus(first: &Usage, second: &Usage) -> Usage {
     }))
 }
 
-/// A number that grows with the usage, and fits a database's integer.
+/// A number that grows with the usage.
 pub fn size(usage: &Usage) -> u64 {
     let size = usage.tokens.known_tokens() + u128::from(usage.reported_nanos.unwrap_or(0));
-    size.min(i64::MAX as u128) as u64
+    size.min(MAX_SIZE.into()) as u64
 }
 
 fn total_size(parts: &[Part]) -> u64 {
-    parts.iter().fold(0, |total, part| (total + size(&part.usage)).min(i64::MAX as u64))
+    parts.iter().fold(0, |total, part| (total + size(&part.usage)).min(MAX_SIZE))
 }

@@ -79,7 +79,7 @@ impl LineParser for Events {
         let Event { notification: Notification { kind, meta } } = serde_json::from_slice(line)?;
         let Meta { input, cache_read, cache_write, output } = meta.unwrap_or_default();
         let counts = Counts { input, cache_read, cache_write, output, ..Counts::default() };
-        if !kind.is("usage_update") || counts.is_absent() {
+        if !kind.is("usage_update") {
             return Ok(());
         }
         let usage = counts.usage(Input::Gross)?;

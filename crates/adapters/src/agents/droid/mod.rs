@@ -60,7 +60,7 @@ fn transcript_path(settings: &Path) -> PathBuf {
 }
 
 fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
-    let Some(Settings { model, provider_lock, token_usage: Some(counts) }) = document::read(reading)? else {
+    let Some(Settings { model, provider_lock, token_usage }) = document::read(reading)? else {
         return Ok(());
     };
     let session = name_without(&reading.file.path, SETTINGS);
@@ -71,8 +71,13 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
         Err(flaw) if flaw.code == codes::BUSY_SOURCE => return Err(flaw.into()),
         Err(_) => (None, None),
     };
+    // A session that has a model and no reply yet has nothing to count.
+    if token_usage.is_none() && context.model.is_some() && bounds.1.is_none() {
+        return Ok(());
+    }
     reading.attempt(|reading| {
-        let usage = Counts { reasoning: Count::default(), ..counts }.usage(Input::Net)?;
+        let usage =
+            Counts { reasoning: Count::default(), ..token_usage.unwrap_or_default() }.usage(Input::Net)?;
         records::sum(reading, series, &context, vec![records::part(&context, None, usage)], bounds)
     });
     Ok(())

@@ -44,6 +44,7 @@ pub const ADAPTERS: &[Spec] = &[Spec {
 struct Summary {
     info: Info,
     session_kind: Option<String>,
+    parent_session_id: Option<String>,
     head_branch: Option<String>,
 }
 
@@ -62,12 +63,13 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     }
     let (session, project, branch) = (folder_name(&reading.file.path), summary.info.cwd, summary.head_branch);
     let context = Context { session, project, branch, ..Context::default() };
-    jsonl::read(reading, Updates { context, prompted_at: None })
+    jsonl::read(reading, Updates { context, is_fork: summary.parent_session_id.is_some(), prompted_at: None })
 }
 
 #[derive(Serialize, Deserialize)]
 struct Updates {
     context: Context,
+    is_fork: bool,
     /// When the open turn began.
     prompted_at: Option<Instant>,
 }
@@ -135,7 +137,8 @@ impl LineParser for Updates {
         };
         self.context.accuracy = if turn.usage_is_incomplete { Accuracy::LowerBound } else { Accuracy::Exact };
         let series = Id::of("grok").text(update.prompt_id.get().ok_or_else(|| Flaw::missing("prompt_id"))?);
-        records::sum(reading, series, &self.context, parts, (prompted_at, Some(timestamp.seconds()?)))
+        let bounds = (prompted_at, Some(timestamp.seconds()?));
+        records::sum_or_copy(reading, series, &self.context, parts, bounds, self.is_fork)
     }
 }
 

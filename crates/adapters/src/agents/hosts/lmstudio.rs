@@ -5,17 +5,20 @@
 //! and output that includes reasoning. The source is closed; the shape is that which tokscale's parser reads.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokledger_core::{Context, Id, Instant, from_epoch_millis};
+use tokledger_core::{Context, Id, Instant, codes, from_epoch_millis};
 
 use crate::Field::*;
 use crate::agents::common::{Counts, Input, Words, records};
 use crate::readers::jsonl::{self, LineParser};
-use crate::{Agent, Flaw, Reading, Spec, Support};
+use crate::{Agent, Flaw, Reading, Spec, Stop, Support};
 
 static MARKERS: LazyLock<Words> = LazyLock::new(|| Words::new(&["Generated"]));
 
@@ -28,11 +31,30 @@ pub const ADAPTER: Spec = Spec {
     },
     roots: |environment| [".lmstudio", ".cache/lm-studio"].map(|root| environment.home.join(root)).into(),
     list: |root, listing| listing.walk(&root.join("server-logs"), |name| name.ends_with(".log")),
-    read: |reading| jsonl::read(reading, ServerLog(None)),
+    read,
 };
 
 /// A usage object has fewer counts than this.
 const MAX_COUNTS: usize = 32;
+/// How much of a log is looked at for its last line.
+const END_BYTES: u64 = 4096;
+
+fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
+    jsonl::read(reading, ServerLog(None))?;
+    if ends_inside_entry(&reading.file.path)? {
+        reading.report(Flaw::new(codes::UNFINISHED, "the last entry is unfinished"));
+    }
+    Ok(())
+}
+
+/// Within a printed object, every line but the first and the last is indented.
+fn ends_inside_entry(log: &Path) -> io::Result<bool> {
+    let (mut file, mut end) = (File::open(log)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(END_BYTES)))?;
+    file.take(END_BYTES).read_to_end(&mut end)?;
+    let last = end.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
+    Ok(last.starts_with(b" ") || last.ends_with(b"{"))
+}
 
 /// The response that is being printed, if any.
 #[derive(Serialize, Deserialize)]
@@ -84,7 +106,11 @@ impl Response {
             ("id", 0) if self.id.is_none() => self.id = Some(Id::of("lmstudio").text(value)),
             ("model", 0) if self.model.is_none() => self.model = serde_json::from_str(value).ok(),
             (_, 1..) if key.ends_with("_tokens") && self.counts.len() < MAX_COUNTS => {
-                self.counts.extend(value.parse().map(|count| (key.to_owned(), Value::Number(count))));
+                // What is no number is kept only as such, since it may be text from a reply.
+                let count = value
+                    .parse()
+                    .map_or(if value == "null" { Value::Null } else { false.into() }, Value::Number);
+                self.counts.insert(key.to_owned(), count);
             }
             _ => {}
         }

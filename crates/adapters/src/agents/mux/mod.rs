@@ -47,13 +47,17 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let path = &reading.file.path;
     let subagents = path.ancestors().nth(2).filter(|folder| folder.ends_with("subagent-transcripts"));
     let (session, parent_session) = (folder_name(path), subagents.and_then(folder_name));
-    let project = parent_session.as_ref().or(session.as_ref()).and_then(|workspace| project(path, workspace));
+    let listed = parent_session.as_ref().or(session.as_ref()).and_then(|workspace| listed(path, workspace));
+    let (project, created_at) = listed.unzip();
     let context = Context { session, parent_session, project, ..Context::default() };
-    jsonl::read(reading, Chat { context, is_headless: path.ends_with(HEADLESS) })
+    jsonl::read(
+        reading,
+        Chat { context, created_at: created_at.flatten(), is_headless: path.ends_with(HEADLESS) },
+    )
 }
 
-/// The project that `config.json` lists a workspace under.
-fn project(log: &Path, workspace: &str) -> Option<String> {
+/// The project that `config.json` lists a workspace under, and when the workspace was made.
+fn listed(log: &Path, workspace: &str) -> Option<(String, Option<Instant>)> {
     #[derive(Deserialize)]
     struct Config {
         projects: Vec<(String, Workspaces)>,
@@ -63,18 +67,25 @@ fn project(log: &Path, workspace: &str) -> Option<String> {
         workspaces: Vec<Workspace>,
     }
     #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
     struct Workspace {
         id: Option<String>,
+        #[serde(default)]
+        created_at: Time,
     }
     let sessions = log.ancestors().find(|folder| folder.ends_with("sessions"))?;
     let config: Config = document::companion(&sessions.with_file_name("config.json"))?;
-    let has_it = |listed: &Workspaces| listed.workspaces.iter().any(|it| it.id.as_deref() == Some(workspace));
-    config.projects.into_iter().find(|(_, listed)| has_it(listed)).map(|(folder, _)| folder)
+    config.projects.into_iter().find_map(|(folder, listed)| {
+        let found = listed.workspaces.iter().find(|listed| listed.id.as_deref() == Some(workspace))?;
+        Some((folder, found.created_at.millis().ok()))
+    })
 }
 
 #[derive(Serialize, Deserialize)]
 struct Chat {
     context: Context,
+    /// What is older than the workspace was copied into it.
+    created_at: Option<Instant>,
     is_headless: bool,
 }
 
@@ -152,6 +163,7 @@ impl Chat {
         self.context.purpose = purpose;
         assign_qualified_model(&mut self.context, sum.model.get(), ':');
         let parts = vec![records::part(&self.context, None, counts.reconciled(Input::Gross)?)];
-        records::sum(reading, series, &self.context, parts, (Some(at), Some(at)))
+        let is_copy = Some(at) < self.created_at;
+        records::sum_or_copy(reading, series, &self.context, parts, (Some(at), Some(at)), is_copy)
     }
 }
