@@ -127,7 +127,9 @@ impl PriceBook {
         let channel = channel.map(str::to_lowercase);
         let seller = channel.as_deref().map_or(Seller::Maker, Seller::Channel);
         let mut ranked = self.ranked_cards(model, seller).unwrap_or_default();
-        ranked.sort_by_key(|ranked| std::cmp::Reverse(ranked.rank));
+        ranked.sort_by_cached_key(|Ranked { rank, card, .. }| {
+            (std::cmp::Reverse(*rank), card.service_tier.clone(), card.window, card.from, card.min_input)
+        });
         let mut cards: Vec<Card> = Vec::new();
         for Ranked { card, .. } in ranked {
             if !cards.contains(&card) {

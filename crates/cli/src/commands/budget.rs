@@ -59,6 +59,8 @@ impl Args {
     }
 
     fn print_alerts(&self, ledger: &Ledger) -> Result<ExitCode> {
+        // An alert that is taken and not printed is lost.
+        anyhow::ensure!(self.format.get() != Format::Ccusage, "--format ccusage is not for alerts");
         let alerts = ledger.take_budget_alerts()?;
         match self.format.get() {
             Format::Table => alerts.iter().try_for_each(output::line)?,

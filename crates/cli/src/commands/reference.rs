@@ -38,6 +38,9 @@ enum Answer {
     Statusline,
     Check,
     Verify,
+    Prices,
+    ModelPrices,
+    Budget,
 }
 
 impl Completions {
@@ -72,6 +75,9 @@ impl Schema {
             Answer::Verify => generator.into_root_schema_for::<tokledger::verify::Verification>(),
             Answer::Blocks => generator.into_root_schema_for::<tokledger::Blocks>(),
             Answer::Explain => generator.into_root_schema_for::<tokledger::Explanation>(),
+            Answer::Prices => generator.into_root_schema_for::<tokledger::PriceReport>(),
+            Answer::ModelPrices => generator.into_root_schema_for::<tokledger::ModelPrices>(),
+            Answer::Budget => generator.into_root_schema_for::<tokledger::BudgetReport>(),
             Answer::Statusline => generator.into_root_schema_for::<tokledger::StatusLine>(),
         };
         writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&schema)?)?;

@@ -37,6 +37,7 @@ pub(super) fn merge(genai: Catalog, litellm: litellm::Models) -> Catalog {
             histories.extend(by_series(cards));
         }
     }
+    backdate_service_tiers(&mut histories);
     equate_openai_tiers(&mut histories);
     apply_maker_rules(&mut histories);
     Catalog {
@@ -103,6 +104,28 @@ fn fill_gaps(histories: &mut Histories, standard: &Series, extra: Vec<Card>) {
         if *card != before {
             card.source = format!("{}, {}", card.source, litellm::FEED);
         }
+    }
+}
+
+/// genai-prices starts most service tiers on the days in October 2026 when it first checked them. They are
+/// assumed to be as old as the standard rates of that time.
+fn backdate_service_tiers(histories: &mut Histories) {
+    let october = |day| Utc.with_ymd_and_hms(2026, 10, day, 0, 0, 0).single();
+    let first_checked = october(12)..=october(14);
+    let mut earlier = Vec::new();
+    for ((key, channel, _), cards) in histories.iter().filter(|((_, _, tier), _)| tier.is_some()) {
+        let standard = histories.get(&(key.clone(), channel.clone(), None)).map_or(&[][..], Vec::as_slice);
+        for card in cards.iter().filter(|card| first_checked.contains(&card.from)) {
+            let in_force =
+                standard.iter().filter(|own| own.from < card.from && own.within(card.from, None).is_some());
+            if let Some(from) = in_force.map(|own| own.from).max() {
+                earlier
+                    .extend(Card { from, until: card.from, is_assumed: true, ..card.clone() }.outside(cards));
+            }
+        }
+    }
+    for (series, cards) in by_series(earlier) {
+        histories.entry(series).or_default().extend(cards);
     }
 }
 

@@ -117,6 +117,7 @@ fn dates_tiers_and_windows_follow_the_published_rules() {
         (Context { region: Some("us".into()), ..on_tier("claude-opus-5-6", "fast") }, DAY, million, "8.8"),
         (on_tier("gpt-5.5", "priority"), DAY, [100_000, 0, 0, 0], "1.25"),
         (on_tier("gpt-5.5", "fast"), "2026-06-01", [100_000, 0, 0, 0], "1.25"),
+        (on_tier("gpt-5.6-sol", "fast"), "2026-09-01", [100_000, 0, 0, 0], "0.8"),
         (model("gemini-3.8-flash"), "2026-12-31T23:59", million, "0.75"),
         (model("gemini-3.8-flash"), "2027-01-01", million, "1.5"),
         (model("qwen3-coder-plus"), DAY, [32_000, 0, 0, 0], "0.032"),

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod budget;
+mod measure;
 mod status;
 
 pub use alerts::BudgetAlert;

@@ -1,35 +1,14 @@
+mod sheets;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use chrono::NaiveTime;
-use tokledger::pricing::{Card, PastPrices, Rate};
-use tokledger::{Instant, Ledger, ModelPrices, PriceReport, PriceUpdate, PublishedPrices, Query};
+use tokledger::pricing::PastPrices;
+use tokledger::{Ledger, ModelPrices, PriceReport, PriceUpdate, PublishedPrices, Query};
 
 use crate::app::{self, Freshness};
 use crate::output::{self, Cell, Column, Format, FormatArgs, Sheet};
-
-/// The CSV columns of a card.
-const CARD_FIELDS: [&str; 18] = [
-    "priced_as",
-    "channel",
-    "card_service_tier",
-    "from",
-    "until",
-    "window",
-    "min_input",
-    "currency",
-    "input",
-    "cache_read",
-    "cache_write",
-    "cache_write_long",
-    "output",
-    "web_search",
-    "file_search",
-    "regions",
-    "is_assumed",
-    "source",
-];
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -108,19 +87,10 @@ impl Args {
             );
         };
         if self.format.get() != Format::Table {
-            let mut records = Sheet::new(CARD_FIELDS.map(Column::text));
-            prices.cards.iter().for_each(|card| records.push(card_record(card)));
-            return Ok(self.format.print(prices, || records)?);
+            return Ok(self.format.print(prices, || sheets::card_records(&prices.cards))?);
         }
         output::line(format_args!("{}, per million tokens", first.model))?;
-        for group in prices.cards.chunk_by(|a, b| heading(a) == heading(b)) {
-            output::line("")?;
-            output::line(heading(&group[0]))?;
-            card_table(group).print_table()?;
-            if let Some(extras) = group.iter().rev().map(extras).find(|extras| !extras.is_empty()) {
-                output::line(extras.join(" · "))?;
-            }
-        }
+        sheets::print_cards(&prices.cards)?;
         note_age(&prices.published);
         Ok(())
     }
@@ -131,11 +101,11 @@ impl Args {
             ledger.read(|reader| Ok((reader.prices(&Query::default())?, reader.sources()?)))?;
         report.models.retain(|used| used.unpriced_tokens > 0 || !self.unpriced);
         if self.format.get() == Format::Table {
-            used_table(&report).print_table()?;
+            sheets::used_table(&report).print_table()?;
             note_gaps(ledger, &report);
             note_age(&report.published);
         } else {
-            self.format.print(&report, || used_records(&report))?;
+            self.format.print(&report, || sheets::used_records(&report))?;
         }
         output::notes::on_sources(ledger, &sources);
         Ok(app::status_of(&sources))
@@ -160,7 +130,7 @@ impl Action {
                 let published = ledger.pin_prices()?;
                 let mut sheet = Sheet::new(["Snapshot", "As of", "File"].map(Column::path));
                 let file = ledger.paths().price_snapshot().display().to_string();
-                sheet.push([published.id.clone(), time(published.as_of), file].map(Cell::from));
+                sheet.push([published.id.clone(), sheets::time(published.as_of), file].map(Cell::from));
                 Ok(format.print(&published, || sheet)?)
             }
         }
@@ -189,98 +159,6 @@ impl UpdateArgs {
         }
         Ok(())
     }
-}
-
-fn used_table(report: &PriceReport) -> Sheet {
-    let rates = ["Input", "Read", "Write", "Output"].map(Column::number);
-    let columns = [Column::text("Model"), Column::number("Tokens"), Column::number("Unpriced")]
-        .into_iter()
-        .chain(rates);
-    let mut sheet = Sheet::new(columns.chain([Column::fixed("Per M"), Column::text("Source").optional()]));
-    for used in &report.models {
-        let card = used.current_card.as_ref();
-        let rates = card.map(|card| card.rates).unwrap_or_default();
-        let counts = [used.known_tokens, used.unpriced_tokens].map(|count| Cell::Count(Some(count)));
-        let rates = [rates.input, rates.cache_read, rates.cache_write, rates.output].map(rate);
-        let origin = card.map(|card| [card.currency.to_string(), card.source.clone()]).unwrap_or_default();
-        sheet
-            .push([used.title().into()].into_iter().chain(counts).chain(rates).chain(origin.map(Cell::from)));
-    }
-    sheet
-}
-
-fn used_records(report: &PriceReport) -> Sheet {
-    let titles = ["model", "service_tier", "known_tokens", "unpriced_tokens", "gaps"];
-    let mut sheet = Sheet::new(titles.into_iter().chain(CARD_FIELDS).map(Column::text));
-    for used in &report.models {
-        let names =
-            [&used.model, &used.service_tier].map(|name| Cell::from(name.clone().unwrap_or_default()));
-        let counts = [used.known_tokens, used.unpriced_tokens].map(|count| Cell::Count(Some(count)));
-        let gaps: Vec<_> = used.gaps.iter().map(ToString::to_string).collect();
-        let card =
-            used.current_card.as_ref().map_or_else(|| vec![Cell::from(""); CARD_FIELDS.len()], card_record);
-        sheet.push(names.into_iter().chain(counts).chain([gaps.join("; ").into()]).chain(card));
-    }
-    sheet
-}
-
-fn card_record(card: &Card) -> Vec<Cell> {
-    let scope = [
-        Some(card.model.clone()),
-        card.channel.clone(),
-        card.service_tier.clone(),
-        card.from.map(time),
-        card.until.map(time),
-        card.window.map(|window| window.to_string()),
-        Some(card.min_input.to_string()),
-        Some(card.currency.to_string()),
-    ];
-    let regions: Vec<_> = card.regions.iter().map(|(region, factor)| format!("{region}={factor}")).collect();
-    let notes = [regions.join(" "), card.is_assumed.to_string(), card.source.clone()];
-    let scope = scope.into_iter().map(|text| Cell::from(text.unwrap_or_default()));
-    scope.chain(card.rates.to_array().map(Cell::exact)).chain(notes.map(Cell::from)).collect()
-}
-
-/// What the cards of one table share.
-fn heading(card: &Card) -> String {
-    let tier = card.service_tier.as_deref().unwrap_or("standard");
-    let channel = card.channel.as_deref().map(|channel| format!(" on {channel}")).unwrap_or_default();
-    let doubt = if card.is_assumed { " (assumed)" } else { "" };
-    format!("{tier}{channel} in {}, from {}{doubt}", card.currency, card.source)
-}
-
-fn card_table(cards: &[Card]) -> Sheet {
-    let has_windows = cards.iter().any(|card| card.window.is_some());
-    let rates = ["Min input", "Input", "Read", "Write", "Long", "Output"].map(Column::number);
-    let window = has_windows.then(|| Column::fixed("UTC hours"));
-    let mut sheet = Sheet::new(["From", "Until"].map(Column::fixed).into_iter().chain(rates).chain(window));
-    for card in cards {
-        let dates = [card.from, card.until].map(|at| at.map(time).unwrap_or_default().into());
-        let rates = card.rates.to_array().into_iter().take(5).map(rate);
-        let window = has_windows.then(|| Cell::exact(card.window));
-        sheet.push(
-            dates
-                .into_iter()
-                .chain([Cell::Number(output::grouped(card.min_input.into()))])
-                .chain(rates)
-                .chain(window),
-        );
-    }
-    sheet
-}
-
-fn extras(card: &Card) -> Vec<String> {
-    let fees = [("web", card.rates.web_search), ("file", card.rates.file_search)];
-    let fees = fees.into_iter().filter_map(|(tool, fee)| Some(format!("1,000 {tool} searches {}", fee?)));
-    fees.chain(card.regions.iter().map(|(region, factor)| format!("region {region} ×{factor}"))).collect()
-}
-
-fn rate(rate: Option<Rate>) -> Cell {
-    Cell::Number(rate.map_or("-".to_owned(), |rate| rate.to_string()))
-}
-
-fn time(at: Instant) -> String {
-    at.format(if at.time() == NaiveTime::MIN { "%F" } else { "%FT%RZ" }).to_string()
 }
 
 fn note_gaps(ledger: &Ledger, report: &PriceReport) {
