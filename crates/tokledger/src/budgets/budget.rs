@@ -73,7 +73,8 @@ impl Budget {
     pub fn title(&self) -> String {
         let period = ["daily", "weekly", "monthly"][self.period as usize];
         let words = || [period].into_iter().chain(self.agent.as_deref()).chain(self.project.as_deref());
-        self.name.clone().unwrap_or_else(|| words().collect::<Vec<_>>().join(" "))
+        let name = self.name.clone().filter(|name| !name.trim().is_empty());
+        name.unwrap_or_else(|| words().collect::<Vec<_>>().join(" "))
     }
 }
 
