@@ -133,16 +133,22 @@ impl Writer<'_> {
         let (session, context) = self.intern(origin, &snapshot.context)?;
         let (reach, cohort) = self.cohort_of(snapshot, session, context)?;
         let (id, body) = (snapshot.id().0, SnapshotBody::from(snapshot.clone()));
-        let sql = "SELECT generation, cohort, body FROM snapshots WHERE file = ? AND id = ?";
-        let known: Option<(i64, i64, String)> = self.first(sql, (file, id), |row| Ok(row.try_into()?))?;
-        if let Some((known_generation, known_cohort, known_body)) = known {
-            if known_generation == generation && serde_json::from_str::<SnapshotBody>(&known_body)? >= body {
+        let text = serde_json::to_string(&body)?;
+        let sql = "SELECT generation, cohort, context, body FROM snapshots WHERE file = ? AND id = ?";
+        let known: Option<(i64, i64, ContextKey, String)> =
+            self.first(sql, (file, id), |row| Ok(row.try_into()?))?;
+        if let Some((known_generation, known_cohort, known_context, known_text)) = known {
+            if known_generation == generation && serde_json::from_str::<SnapshotBody>(&known_text)? >= body {
                 return Ok(());
+            }
+            // A document that is rewritten often repeats all its sums each time.
+            if (known_context, &known_text) == (context, &text) {
+                let sql = "UPDATE snapshots SET generation = ? WHERE file = ? AND id = ?";
+                return self.execute(sql, (generation, file, id)).map(drop);
             }
             self.pending.cohorts.insert(known_cohort);
         }
-        let values =
-            params![id, file, generation, cohort, reach, session, context, serde_json::to_string(&body)?];
+        let values = params![id, file, generation, cohort, reach, session, context, text];
         self.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
         self.pending.cohorts.insert(cohort);
         self.pending.sessions.insert(session);

@@ -22,19 +22,26 @@ impl Writer<'_> {
             return Ok(Vec::new());
         }
         let (owner, window) = (self.context(stored.context)?, self.window_of(stored.session, duration_ms)?);
+        let own = self.itemised(&[stored.session])?;
+        // The snapshot may name the project in another way than its calls do.
+        let projects: BTreeSet<&String> =
+            own.iter().flat_map(|call| &call.context.project).chain(&owner.context.project).collect();
         let mut sessions = BTreeSet::new();
         self.each(
             "SELECT session, context FROM runs WHERE last_at >= ? AND first_at < ?",
             window.millis(),
             |row| {
                 let (session, context): (SessionKey, _) = row.try_into()?;
-                if session != stored.session && shares_project(&owner, &*self.context(context)?) {
+                let other = self.context(context)?;
+                if session != stored.session
+                    && is_peer(&owner, &other)
+                    && projects.iter().any(|project| lies_in(project, &other))
+                {
                     sessions.insert(session);
                 }
                 Result::<()>::Ok(())
             },
         )?;
-        let own = self.itemised(&[stored.session])?;
         let own_ids: HashSet<Id> = own.iter().map(|call| call.id).collect();
         let mut others = self.itemised(&Vec::from_iter(sessions))?;
         others.retain(|call| window.contains(call.at) && !own_ids.contains(&call.id));
@@ -50,16 +57,22 @@ impl Writer<'_> {
             self.column(sql, [!self.pending.shrunk_sessions.is_empty()])?,
             |stored, owner, changed, bounds| {
                 let Covers::Process { duration_ms } = stored.snapshot.covers else { return Ok(false) };
-                Ok(shares_project(owner, changed)
-                    && self.window_of(stored.session, duration_ms)?.touches(bounds))
+                let window = if is_peer(owner, changed) {
+                    self.window_of(stored.session, duration_ms)?
+                } else {
+                    return Ok(false);
+                };
+                let is_in_project = || owner.context.project.iter().any(|project| lies_in(project, changed));
+                Ok(if window == TimeRange::ALL { is_in_project() } else { window.touches(bounds) })
             },
         )
     }
 }
 
-/// Whether `other` is of the same agent and machine, and ran in the owner's project or below it.
-fn shares_project(owner: &StoredContext, other: &StoredContext) -> bool {
-    let projects = owner.context.project.as_ref().zip(other.context.project.as_ref());
+fn is_peer(owner: &StoredContext, other: &StoredContext) -> bool {
     (owner.host, &owner.agent) == (other.host, &other.agent)
-        && projects.is_some_and(|(outer, inner)| Path::new(inner).starts_with(outer))
+}
+
+fn lies_in(project: &str, other: &StoredContext) -> bool {
+    other.context.project.as_ref().is_some_and(|folder| Path::new(folder).starts_with(project))
 }
