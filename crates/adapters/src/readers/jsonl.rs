@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use memchr::memmem::Finder;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -38,6 +39,20 @@ pub trait LineParser: Serialize + DeserializeOwned {
 pub fn has_key(line: &[u8], keys: &[&str]) -> bool {
     let object = serde_json::from_slice::<std::collections::BTreeMap<String, IgnoredAny>>(line);
     object.is_ok_and(|object| keys.iter().any(|key| object.contains_key(*key)))
+}
+
+/// Whether `member`, such as `"type":"user"`, stands before the line's first nested object, where it can only
+/// be the line's own. A `false` proves nothing, so this can only serve to skip work.
+pub fn opens_with(line: &[u8], member: &Finder<'_>) -> bool {
+    const HEAD_BYTES: usize = 512;
+    let head = line.get(1..line.len().min(HEAD_BYTES)).unwrap_or_default();
+    member.find(&head[..memchr::memchr(b'{', head).unwrap_or(head.len())]).is_some()
+}
+
+/// Decodes a line. Checking its UTF-8 at once is faster than key by key, and bad UTF-8 in a skipped string
+/// still costs nothing.
+pub fn decode<'a, T: Deserialize<'a>>(line: &'a [u8]) -> serde_json::Result<T> {
+    simdutf8::basic::from_utf8(line).map_or_else(|_| serde_json::from_slice(line), serde_json::from_str)
 }
 
 #[derive(Serialize, Deserialize)]

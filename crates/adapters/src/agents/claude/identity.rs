@@ -3,8 +3,10 @@
 //! Normally that is the message id. Some relays give every response the same one; then the order of the
 //! conversation and the size of the prompt show where a response ends, and its first line's uuid names it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Call, Id};
+use tokledger_core::{Call, Context, Id, Instant, Position, Rank, Usage};
 
 use super::NAMESPACE;
 
@@ -38,8 +40,12 @@ struct Response {
     last_line: Option<Id>,
     prompt_tokens: u64,
     ends_turn: bool,
-    best: Option<Call>,
+    best: Option<BestLine>,
 }
+
+/// A call less its identity and context, in few bytes, since every file's cursor holds one.
+#[derive(Serialize, Deserialize)]
+struct BestLine(Instant, [Option<u64>; Usage::MEASURES], Rank, [u64; 2]);
 
 /// A call that was given out under a message id that has now proved to be shared.
 pub struct Renamed {
@@ -48,7 +54,8 @@ pub struct Renamed {
 }
 
 impl Responses {
-    pub fn identify(&mut self, marks: &Marks<'_>) -> (Id, Option<Renamed>) {
+    /// `context` is that of the line before.
+    pub fn identify(&mut self, marks: &Marks<'_>, context: &Context) -> (Id, Option<Renamed>) {
         let message = Id::of(NAMESPACE).text(marks.message_id);
         let line = marks.uuid.map(Id::of);
         let mut renamed = None;
@@ -59,10 +66,23 @@ impl Responses {
                 return (last.id, None);
             }
             if self.shared_id.replace(message) != Some(message) {
-                renamed = last
-                    .best
-                    .take()
-                    .map(|call| Renamed { old_id: call.id, call: Call { id: last.by_first_line, ..call } });
+                renamed = last.best.take().map(|BestLine(at, usage, rank, [line, offset_bytes])| {
+                    let call = Call::new(
+                        last.by_first_line,
+                        at,
+                        Arc::new(context.clone()),
+                        Usage::from_array(usage),
+                    );
+                    Renamed {
+                        old_id: last.id,
+                        call: Call {
+                            link: last.request,
+                            rank,
+                            position: Position { line, offset_bytes },
+                            ..call
+                        },
+                    }
+                });
             }
         }
         let by_first_line = message.number(line.map_or(0, |line| line.0)).number(marks.prompt_tokens);
@@ -88,9 +108,10 @@ impl Responses {
     /// Remembers the call of the line just identified, in case it has to be renamed.
     pub fn remember(&mut self, call: &Call) {
         if let Some(last) =
-            self.last.as_mut().filter(|last| last.best.as_ref().is_none_or(|best| call.rank > best.rank))
+            self.last.as_mut().filter(|last| last.best.as_ref().is_none_or(|best| call.rank > best.2))
         {
-            last.best = Some(call.clone());
+            let position = [call.position.line, call.position.offset_bytes];
+            last.best = Some(BestLine(call.at, call.usage.to_array(), call.rank, position));
         }
     }
 }

@@ -12,11 +12,12 @@ use super::cost_state::OpenStates;
 use super::identity::{Marks, Responses};
 use super::usage::{ApiUsage, describe_place, provider};
 use crate::fields::{Text, assign};
-use crate::readers::jsonl::{LineParser, has_key};
+use crate::readers::jsonl::{LineParser, decode, has_key, opens_with};
 use crate::{Flaw, Reading};
 
 // With their quotes, these cannot occur inside a JSON string.
 static ASSISTANT: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""assistant""#));
+static USER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""type":"user""#));
 static COST_STATE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""cost-state""#));
 
 #[derive(Default, Serialize, Deserialize)]
@@ -76,19 +77,20 @@ impl LineParser for Transcript {
     }
 
     fn line(&mut self, line: &[u8], reading: &mut Reading<'_>) -> Result<(), Flaw> {
+        // Most bytes are in tool results, whose times matter only at the start and after a cost state.
+        let needs_time = self.opened_at.is_none() || !self.states.is_empty();
+        if !needs_time && opens_with(line, &USER) {
+            return Ok(());
+        }
         let mut flaw = None;
         if ASSISTANT.find(line).is_some() {
-            match serde_json::from_slice::<Entry<'_>>(line) {
+            match decode::<Entry<'_>>(line) {
                 Ok(entry) if entry.kind.is("assistant") => return self.response(&entry, reading),
                 Ok(_) => {}
                 Err(error) => flaw = Some(error),
             }
         }
-        if flaw.is_none()
-            && self.opened_at.is_some()
-            && self.states.is_empty()
-            && COST_STATE.find(line).is_none()
-        {
+        if flaw.is_none() && !needs_time && COST_STATE.find(line).is_none() {
             return Ok(());
         }
         let head: Head<'_> = serde_json::from_slice(line)?;
@@ -122,7 +124,7 @@ impl Transcript {
             prompt_tokens: usage.tokens.known_input(),
             ends_turn: message.stop_reason.is("end_turn"),
         };
-        let (id, renamed) = self.responses.identify(&marks);
+        let (id, renamed) = self.responses.identify(&marks, &self.context);
         if let Some(renamed) = renamed {
             reading.retract(renamed.old_id, Arc::clone(&renamed.call.context));
             reading.call(renamed.call)?;

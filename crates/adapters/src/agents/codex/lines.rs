@@ -11,6 +11,7 @@ use tokledger_core::Tokens;
 use super::limits::RateLimits;
 use crate::Flaw;
 use crate::fields::{Count, Text};
+use crate::readers::jsonl;
 
 const KINDS: [&str; 3] = ["session_meta", "turn_context", "token_usage_record"];
 const EVENTS: [&str; 4] =
@@ -108,18 +109,15 @@ struct EventOnly<'a> {
 
 /// The line, if it is of a kind that matters.
 pub fn decode(line: &[u8]) -> Result<Option<Entry<'_, Payload<'_>>>, Flaw> {
-    // Most bytes are in response items. Before the first nested object, a `type` can only be the line's own.
-    let top_level = &line[..memchr::memchr(b'{', &line[1..]).unwrap_or(0)];
-    if RESPONSE_ITEM.find(&line[..line.len().min(top_level.len() + 1)]).is_some()
-        || !MARKERS.iter().any(|marker| marker.find(line).is_some())
-    {
+    // Most bytes are in response items.
+    if jsonl::opens_with(line, &RESPONSE_ITEM) || !MARKERS.iter().any(|marker| marker.find(line).is_some()) {
         return Ok(None);
     }
     let matters = |kind: &Text<'_>, event: &Text<'_>| {
         KINDS.iter().any(|name| kind.is(name))
             || (kind.is("event_msg") && EVENTS.iter().any(|name| event.is(name)))
     };
-    match serde_json::from_slice::<Entry<'_, Payload<'_>>>(line) {
+    match jsonl::decode::<Entry<'_, Payload<'_>>>(line) {
         Ok(entry) => Ok(matters(&entry.kind, &entry.payload.event).then_some(entry)),
         Err(error) => {
             // Other kinds use the same field names for other things.
