@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Times tokledger beside ccusage on fresh corpora, checks its totals, and prints the tables of docs/performance.md.
+
+Needs Linux, GNU time, and npm unless --ccusage names the native binary. Nothing outside a scratch folder is read.
+"""
+import argparse
+import json
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+ROOT = Path(__file__).resolve().parent.parent
+PEER = "@ccusage/ccusage-linux-x64"
+SIZES = {"small": ["--calls", "2000"], "default": [], "million": ["--calls", "1000000", "--lean"]}
+DAILY = ["daily", "--json", "--timezone", "UTC"]
+COMMANDS = [
+    "daily --by project --json", "session --json", "hourly --json", "daily --percentiles --json", "blocks --json",
+    "statusline", "explain 2026-06-01 --json", "prices --json", "sources --json", "check", "verify",
+    "retention", "backup {scratch}/backup.db", "export --package detail {scratch}/detail", "collect --rescan",
+]
+
+
+class Bench:
+    def __init__(self, scratch):
+        self.scratch, self.home, self.data = scratch, scratch / "home", scratch / "data"
+
+    def generate(self, *arguments):
+        seed = str(random.getrandbits(48))
+        subprocess.run([sys.executable, ROOT / "bench/corpus.py", self.home, "--seed", seed, *arguments], check=True)
+        subprocess.run(["sync", "-f", self.home], check=True)
+
+    def run(self, *command, stdin="", data=None):
+        """Seconds, peak MiB and output."""
+        peak, env = self.scratch / "peak", {"HOME": str(self.home), "TOKLEDGER_HOME": str(data or self.data), "TZ": "UTC"}
+        started = time.perf_counter()
+        done = subprocess.run(["/usr/bin/time", "-f%M", "-o", peak, *command], env=env, input=stdin.encode(), capture_output=True)
+        seconds = time.perf_counter() - started
+        if done.returncode:
+            sys.exit(f"{command}: {done.stderr.decode()}")
+        return seconds, int(peak.read_text()) / 1024, done.stdout
+
+    def daily(self, binary):
+        result = self.run(binary, *DAILY)
+        got, want = json.loads(result[2])["totals"], json.loads((self.home / "truth.json").read_text())["totals"]
+        if any(got[key] != want[key] for key in ("calls", "cache_read", "cache_write", "output")):
+            sys.exit(f"wrong totals: {got} instead of {want}")
+        return result
+
+    def race(self, binary, peer, rounds):
+        runs = {"ccusage": [], "first run": [], "nothing new": [], "1,000 new calls": []}
+        for _ in range(rounds):
+            shutil.rmtree(self.data, ignore_errors=True)
+            runs["ccusage"].append(self.run(peer, *DAILY, "--offline"))
+            runs["first run"].append(self.daily(binary))
+            runs["nothing new"] += [self.daily(binary) for _ in range(3)]
+            self.generate("--calls", "1000", "--days", "1")
+            runs["1,000 new calls"].append(self.daily(binary))
+        for name, results in runs.items():
+            row(name, results, median(result[0] for result in runs["ccusage"]))
+        calls = json.loads((self.home / "truth.json").read_text())["totals"]["calls"]
+        print(f"| ledger | {sum(path.stat().st_size for path in self.data.iterdir()) / calls:.0f} bytes a call | | |")
+
+    def commands(self, binary, peer):
+        transcript = max(self.home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_mtime)
+        status = json.dumps({"session_id": transcript.stem, "transcript_path": str(transcript), "cwd": "/",
+                             "model": {"id": "claude-opus-4-6", "display_name": "Opus"}, "workspace": {"current_dir": "/", "project_dir": "/"}})
+        for command in COMMANDS:
+            repeats = 1 if "{" in command or command in ("verify", "collect --rescan") else 3
+            arguments = command.format(scratch=self.scratch).split()
+            row(f"`{command.split(' {')[0]}`", [self.run(binary, *arguments, stdin=status) for _ in range(repeats)])
+        row("`import`", [self.run(binary, "import", self.scratch / "detail", data=self.scratch / "other")])
+        row("`ccusage statusline`", [self.run(peer, "statusline", "--offline", "--no-cache", stdin=status)])
+
+
+def row(name, results, peer_seconds=None):
+    seconds, mebibytes = (median(result[index] for result in results) for index in (0, 1))
+    ratio = f"{peer_seconds / seconds:.1f}x" if peer_seconds else ""
+    print(f"| {name} | {seconds:.3f} s | {mebibytes:.0f} MiB | {ratio} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--tokledger", type=Path, help="a built binary; otherwise it is built, and the library is timed too")
+    parser.add_argument("--ccusage", type=Path)
+    args = parser.parse_args()
+    binary, peer = args.tokledger, args.ccusage
+    if not binary:
+        subprocess.run(["cargo", "build", "--release", "--locked", "-p", "tokledger-cli"], cwd=ROOT, check=True)
+        binary = ROOT / "target/release/tokledger"
+    if not peer:
+        subprocess.run(["npm", "install", "--prefix", ROOT / "target/peer", f"{PEER}@20.0.24"], check=True)
+        peer = ROOT / "target/peer/node_modules" / PEER / "bin/ccusage"
+        peer.chmod(0o755)
+    for size in args.sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            print(f"\n| {size} corpus | Time | Peak memory | Faster than ccusage |\n|---|---|---|---|")
+            bench = Bench(Path(scratch))
+            bench.generate(*SIZES[size])
+            bench.race(binary.resolve(), peer.resolve(), args.rounds)
+            bench.commands(binary.resolve(), peer.resolve())
+    for calls in () if args.tokledger else ("1000000", "10000000"):
+        print(f"\n| library, {calls} calls | |\n|---|---|", flush=True)
+        subprocess.run(["cargo", "run", "--quiet", "--release", "-p", "tokledger", "--example", "bench", calls], cwd=ROOT, check=True)
+
+
+if __name__ == "__main__":
+    main()
