@@ -26,9 +26,10 @@ use crate::{ContextKey, FileKey, Result, SessionKey, Store, View, fault};
 /// Gives, for an agent and a context, the request sizes at which prices change, in ascending order.
 pub type Bands<'a> = dyn Fn(&str, &Context) -> Vec<u64> + Sync + 'a;
 
-/// Each commit passes over the whole table of identities, so large imports want few of them. This many
-/// waiting identities take 16 MB.
-const COMMIT_SIGHTINGS: usize = 1 << 20;
+/// Each commit passes over the whole table of identities, so a commit is due when the ledger has grown by a
+/// quarter. Within these bounds, that keeps an import's cost linear, its memory below 16 MB of waiting
+/// identities, and its last commit, which nothing can overlap, short.
+const COMMIT_SIGHTINGS: (i64, i64) = (1 << 15, 1 << 20);
 const PAGE_CACHE_KIB: i64 = 8 << 10;
 
 /// The ledger's only writer. Nothing is kept unless [`Writer::commit`] is called; after an error, drop it.
@@ -86,7 +87,8 @@ impl<'a> Writer<'a> {
 
     /// Whether so much is waiting that a commit, or a [`Writer::settle`], is due to keep memory bounded.
     pub fn is_full(&self) -> bool {
-        self.pending.arrivals.len() + self.pending.unsettled.len() >= COMMIT_SIGHTINGS
+        let due = (self.next_sighting / 5).clamp(COMMIT_SIGHTINGS.0, COMMIT_SIGHTINGS.1);
+        (self.pending.arrivals.len() + self.pending.unsettled.len()) as i64 >= due
     }
 
     /// Settles duplicates, resolves coverage and updates the rollups, without committing.
