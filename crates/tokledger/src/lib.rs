@@ -37,7 +37,7 @@ mod explain;
 mod ledger;
 mod options;
 mod prices;
-#[cfg(any(feature = "receiver", feature = "scheduler"))]
+#[cfg_attr(not(any(feature = "receiver", feature = "scheduler")), allow(dead_code))]
 mod private_file;
 mod reader;
 #[cfg(feature = "receiver")]

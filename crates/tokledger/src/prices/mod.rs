@@ -5,7 +5,7 @@ mod refresh;
 mod saved;
 mod used;
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -17,7 +17,7 @@ use tokledger_pricing::{Card, PriceBook, PriceFileError, PriceSnapshot, Snapshot
 pub use self::refresh::PriceFeeds;
 pub use self::saved::PriceUpdate;
 pub use self::used::{PriceGap, PriceReport, UsedModel};
-use crate::{Error, Ledger, Options, Paths, Result};
+use crate::{Error, Ledger, Options, Paths, Result, private_file};
 
 /// The largest snapshot or feed that is read. Today's are below 6 MiB.
 const MAX_DATA_BYTES: u64 = 64 << 20;
@@ -184,14 +184,5 @@ fn read_text(source: impl Read) -> std::io::Result<String> {
 
 /// Writes an owner-only file whole or not at all, through any link to it.
 fn replace_file(path: &Path, text: &str) -> Result<()> {
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let write = || {
-        let folder = target.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        Ok(draft.persist(&target).map(drop)?)
-    };
-    write().map_err(Error::io(path))
+    private_file::write(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), text.as_bytes())
 }
