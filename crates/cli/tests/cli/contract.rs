@@ -131,6 +131,9 @@ fn json_output_fits_the_published_schemas() {
         ("report", &["daily --by model,project --percentiles", "session", "hourly --since 2030-01"][..]),
         ("sources", &["sources --all"]),
         ("blocks", &["blocks"]),
+        ("prices", &["prices"]),
+        ("model-prices", &["prices deepseek-v4-pro"]),
+        ("budget", &["budget"]),
         ("explain", &["explain 2027-01-02"]),
     ] {
         let published =
