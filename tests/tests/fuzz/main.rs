@@ -7,6 +7,7 @@
 mod evidence;
 mod logs;
 mod mutate;
+mod telemetry;
 mod user_files;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
