@@ -41,7 +41,8 @@ fn every_fixture_conforms() {
     let (pending, failures) = (Mutex::new(pending), Mutex::new(Vec::new()));
     let next = || pending.lock().unwrap().pop();
     std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+        // Much of the time goes on waiting for the disk.
+        for _ in 0..3 * std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while let Some((name, folder)) = next() {
                     let found = Kit::default().check(folder);

@@ -20,6 +20,8 @@ pub struct Fixture<'a> {
     pub files: Files,
     pub adapter: &'a dyn Adapter,
     options: &'a Options,
+    /// Copying a ledger is much quicker than making one.
+    empty_ledger: Files,
 }
 
 impl<'a> Fixture<'a> {
@@ -28,7 +30,9 @@ impl<'a> Fixture<'a> {
         let files = contents(&folder.join("home")).map_err(|error| format!("home: {error}"))?;
         let adapter = options.adapters().into_iter().find(|adapter| adapter.agent().id == expected.agent);
         let adapter = adapter.ok_or_else(|| format!("no adapter has the id {:?}", expected.agent))?;
-        Ok(Self { expected, files, adapter, options })
+        let scratch = tempfile::tempdir()?;
+        Ledger::open(options.clone().folder(scratch.path()))?;
+        Ok(Self { expected, files, adapter, options, empty_ledger: contents(scratch.path())? })
     }
 
     /// An empty home and an empty ledger.
@@ -36,7 +40,9 @@ impl<'a> Fixture<'a> {
         let scratch = tempfile::tempdir()?;
         let home = scratch.path().join("home");
         fs::create_dir(&home)?;
-        let mut options = self.options.clone().folder(scratch.path().join("ledger"));
+        let folder = scratch.path().join("ledger");
+        write_files(&folder, &self.empty_ledger)?;
+        let mut options = self.options.clone().folder(folder);
         let variables = self.expected.variables.iter();
         options.environment = variables
             .fold(Environment::with_home(&home), |all, (name, value)| all.with_variable(name, value));
@@ -59,7 +65,7 @@ impl Trial<'_> {
     }
 
     pub fn write_all(&self) -> Outcome {
-        self.fixture.files.iter().try_for_each(|(path, content)| self.write(path, content))
+        write_files(&self.home, &self.fixture.files)
     }
 
     /// The fixture's files that its adapter lists, once they are in the home.
@@ -77,7 +83,7 @@ impl Trial<'_> {
     /// Copies the home, and names the copy of each source as a further root.
     pub fn add_copy(&mut self) -> Outcome {
         let copy = self.scratch.path().join("copy");
-        self.fixture.files.iter().try_for_each(|(path, content)| write(&copy.join(path), content))?;
+        write_files(&copy, &self.fixture.files)?;
         let mut settings = self.ledger.settings().clone();
         for source in self.ledger.sources()? {
             let root = PathBuf::from(source.root.unwrap_or_default());
@@ -125,6 +131,10 @@ pub fn contents(folder: &Path) -> std::io::Result<Files> {
         }
     }
     Ok(files)
+}
+
+fn write_files(folder: &Path, files: &Files) -> Outcome {
+    files.iter().try_for_each(|(path, content)| write(&folder.join(path), content))
 }
 
 fn write(path: &Path, content: &[u8]) -> Outcome {

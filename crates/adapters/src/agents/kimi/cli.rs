@@ -8,23 +8,29 @@ use serde::{Deserialize, Serialize};
 use tokledger_core::{Call, Context, Id, Purpose, Rank};
 
 use super::{Counts, NAMESPACE};
-use crate::agents::common::{Time, Words, name_at};
+use crate::agents::common::{Time, Words, is_captured, name_at};
 use crate::fields::Text;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
 
-static USAGE: LazyLock<Words> = LazyLock::new(|| Words::new(&[r#""token_usage""#]));
+/// What the captured release writes in a session's file, and in a subagent's.
+const CAPTURED_PROTOCOLS: [&str; 2] = ["1.10", "1.1"];
+
+static USAGE: LazyLock<Words> = LazyLock::new(|| Words::new(&[r#""protocol_version""#, r#""token_usage""#]));
 
 #[derive(Serialize, Deserialize)]
 pub struct Wire {
     session: Option<String>,
     is_subagent: bool,
+    is_verified: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Entry<'a> {
     timestamp: Time,
+    #[serde(borrow)]
+    protocol_version: Text<'a>,
     #[serde(borrow)]
     message: Envelope<'a>,
 }
@@ -49,7 +55,11 @@ struct Payload<'a> {
 impl Wire {
     pub fn at(path: &Path) -> Self {
         let is_subagent = name_at(path, 2) == Some("subagents");
-        Self { session: name_at(path, if is_subagent { 3 } else { 1 }).map(str::to_owned), is_subagent }
+        Self {
+            session: name_at(path, if is_subagent { 3 } else { 1 }).map(str::to_owned),
+            is_subagent,
+            is_verified: false,
+        }
     }
 }
 
@@ -63,6 +73,8 @@ impl LineParser for Wire {
             return Ok(());
         }
         let entry: Entry<'_> = serde_json::from_slice(line)?;
+        self.is_verified |= is_captured(reading.agent)
+            && entry.protocol_version.is(CAPTURED_PROTOCOLS[usize::from(self.is_subagent)]);
         let (mut message, mut is_wrapped) = (&entry.message, false);
         while let Some(inner) = &message.payload.event {
             (message, is_wrapped) = (inner, true);
@@ -76,8 +88,12 @@ impl LineParser for Wire {
             None => Id::of(NAMESPACE).number(at.timestamp_millis()).tokens(&tokens),
         };
         let purpose = if is_wrapped || self.is_subagent { Purpose::Subagent } else { Purpose::Main };
-        let context =
-            reading.share(&Context { session: self.session.clone(), purpose, ..Context::default() });
+        let context = reading.share(&Context {
+            session: self.session.clone(),
+            purpose,
+            is_verified: self.is_verified,
+            ..Context::default()
+        });
         let rank = Rank { edition: tokens.output.unwrap_or(0), is_original: !is_wrapped, ..Rank::FINAL };
         reading.call(Call { rank, ..Call::new(id, at, context, tokens) })
     }

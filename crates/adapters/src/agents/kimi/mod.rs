@@ -22,7 +22,7 @@ pub const ADAPTERS: &[Spec] = &[
         agent: Agent {
             id: "kimi",
             name: "Kimi Code",
-            verified_versions: &["2.11.1"],
+            verified_versions: &["1.50.0", "2.11.1"],
             gaps: "The archived Kimi CLI logs neither model nor project.",
             ..WORK.agent
         },

@@ -60,10 +60,15 @@ pub const ADAPTERS: &[Spec] = &[
             roots(environment, "PRIME_AGENT", ".prime/agent").into_iter().chain(children).collect()
         })
     },
-    member("tau", "Tau", |environment| vec![environment.home.join(".tau/sessions")]),
+    Spec {
+        agent: Agent { verified_versions: &["0.4.8"], gaps: "Title calls are not logged.", ..TAU.agent },
+        ..TAU
+    },
 ];
 
 const PI: Spec = member("pi", "pi", |environment| roots(environment, "PI", ".pi/agent"));
+
+const TAU: Spec = member("tau", "Tau", |environment| vec![environment.home.join(".tau/sessions")]);
 
 const SENPI: Spec = member("senpi", "Senpi", |environment| {
     let children = environment.home.join(".omo").join(TASK_CHILDREN).join("children");

@@ -49,7 +49,9 @@ impl LineParser for Transcript {
         match (entry.kind.get(), &entry.message, &entry.usage) {
             (Some("session"), ..) => self.open(&entry),
             (Some("session_info"), ..) if entry.cwd.get().is_some() => {
-                self.context.project = entry.cwd.owned()
+                // Tau's header, which names no format version.
+                self.context.is_verified |= self.is_captured && self.opened_at.is_none();
+                self.context.project = entry.cwd.owned();
             }
             (Some("session_init"), ..) => self.become_subagent(),
             (Some("model_change"), ..) => self.change_model(&entry),
