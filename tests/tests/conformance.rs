@@ -2,6 +2,8 @@
 
 #[path = "conformance/faulty_adapters.rs"]
 mod faulty_adapters;
+#[path = "conformance/locations.rs"]
+mod locations;
 #[path = "conformance/small_formats.rs"]
 mod small_formats;
 #[path = "conformance/support_matrix.rs"]

@@ -5,14 +5,18 @@
 //! `input_tokens` excludes the cache and `output_tokens` includes reasoning, except from Google, which
 //! `total_tokens` shows. `cache_write_tokens` and `cache_write_1h_tokens` are disjoint.
 
+use std::sync::LazyLock;
+
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Call, Context, Id, Instant, Purpose};
 
-use crate::agents::common::rank_in_session;
+use crate::agents::common::{Words, rank_in_session};
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Field::*, Flaw, Reading, Spec};
+
+static WANTED: LazyLock<Words> = LazyLock::new(|| Words::new(&[r#""header""#, r#""ASSISTANT""#]));
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
@@ -83,6 +87,9 @@ impl LineParser for Transcript {
     }
 
     fn line(&mut self, line: &[u8], reading: &mut Reading<'_>) -> Result<(), Flaw> {
+        if !WANTED.any_in(line) {
+            return Ok(());
+        }
         let line: Line<'_> = serde_json::from_slice(line)?;
         if line.kind.is("header") {
             let parent_session = line.parent_tool_call_id.get().and(line.parent_session_id.owned());

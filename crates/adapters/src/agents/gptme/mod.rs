@@ -7,11 +7,12 @@
 //! `input_tokens` excludes the cache, and `output_tokens` includes reasoning.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Call, Context, Id, Usage};
 
-use crate::agents::common::{is_captured, name_at};
+use crate::agents::common::{Words, is_captured, name_at};
 use crate::clock::instant_in;
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
@@ -19,6 +20,8 @@ use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Environment, Field::*, Flaw, Listing, Platform, Reading, Spec, Stop};
 
 const COPIES: [&str; 2] = ["branches", "views"];
+
+static WANTED: LazyLock<Words> = LazyLock::new(|| Words::new(&[r#""metadata""#]));
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
@@ -102,6 +105,9 @@ impl LineParser for Conversation {
     }
 
     fn line(&mut self, line: &[u8], reading: &mut Reading<'_>) -> Result<(), Flaw> {
+        if !WANTED.any_in(line) {
+            return Ok(());
+        }
         let Message { timestamp, metadata: Some(metadata) } = serde_json::from_slice(line)? else {
             return Ok(());
         };

@@ -7,10 +7,12 @@
 //! the rest of the file; until then it is a lower bound.
 
 use std::collections::VecDeque;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Accuracy, Call, Context, Id};
 
+use crate::agents::common::Words;
 use crate::fields::{Count, Text};
 use crate::inclusion::Logged;
 use crate::readers::jsonl::{self, LineParser, has_key};
@@ -18,6 +20,9 @@ use crate::{Agent, Field::*, Flaw, Reading, Spec};
 
 /// Steps that fail never end, so only this many are remembered.
 const MAX_OPEN_STEPS: usize = 64;
+
+static WANTED: LazyLock<Words> =
+    LazyLock::new(|| Words::new(&[r#""session_start""#, r#""tool_call.inference."#]));
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
@@ -96,6 +101,9 @@ impl LineParser for Trajectory {
     }
 
     fn line(&mut self, line: &[u8], reading: &mut Reading<'_>) -> Result<(), Flaw> {
+        if !WANTED.any_in(line) {
+            return Ok(());
+        }
         let event: Event<'_> = serde_json::from_slice(line)?;
         let step = Id::of(event.step_id.get().unwrap_or_default());
         if let Some(start) = event.session_start {

@@ -6,15 +6,19 @@
 //!
 //! `totalTokens` tells whether `inputTokens` includes the cache.
 
+use std::sync::LazyLock;
+
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Accuracy, Call, Context, Id, Purpose, codes, from_epoch_millis};
 
-use crate::agents::common::name_at;
+use crate::agents::common::{Words, name_at};
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
 use crate::readers::document::companion;
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Field::*, Flaw, Reading, Spec, Stop};
+
+static WANTED: LazyLock<Words> = LazyLock::new(|| Words::new(&[r#""assistant""#]));
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
@@ -107,6 +111,9 @@ impl LineParser for Messages {
     }
 
     fn line(&mut self, line: &[u8], reading: &mut Reading<'_>) -> Result<(), Flaw> {
+        if !WANTED.any_in(line) {
+            return Ok(());
+        }
         let Line { message } = serde_json::from_slice(line)?;
         if !message.role.is("assistant") {
             return Ok(());
