@@ -31,7 +31,9 @@ pub mod check;
 mod collect;
 #[cfg(feature = "conformance")]
 pub mod conformance;
+pub mod dashboard;
 pub mod dates;
+mod display_settings;
 mod error;
 mod explain;
 mod ledger;
@@ -45,6 +47,7 @@ pub mod receiver;
 mod report;
 pub mod schedule;
 mod settings;
+mod settings_edit;
 mod sources;
 mod status_line;
 #[cfg(any(feature = "receiver", feature = "scheduler"))]
@@ -57,6 +60,7 @@ pub use budgets::{
     Budget, BudgetAlert, BudgetDoubt, BudgetLimit, BudgetPeriod, BudgetReport, BudgetState, BudgetStatus,
 };
 pub use collect::{Collect, Collected, Progress};
+pub use display_settings::{DesktopSettings, Theme};
 pub use error::{Error, Result};
 pub use explain::{
     CallDetail, CallOrder, CallPage, Duplicate, Explanation, Merge, Page, Place, RateUse, SpanDetail,
@@ -71,6 +75,7 @@ pub use report::{
     CcusageReport, Cost, CostKind, Dimension, Figures, Filter, Grouping, Keys, Query, Report, Row,
 };
 pub use settings::{Root, Settings, SourceSettings, WeekStart};
+pub use settings_edit::SettingChange;
 pub use sources::{Source, SourceStatus};
 pub use status_line::{StatusInput, StatusLine};
 pub use tokledger_adapters::{self as adapters, Adapter, Agent, Environment};

@@ -29,6 +29,8 @@ pub struct Settings {
     pub schedule: crate::schedule::ScheduleSettings,
     /// Limits on usage; there are none unless set.
     pub budgets: Vec<crate::Budget>,
+    /// How the desktop app looks.
+    pub desktop: crate::DesktopSettings,
 }
 
 /// The first day of a week, such as `monday` or `sun`, in any letter case.

@@ -4,10 +4,12 @@ mod blocks;
 mod claude;
 mod codex;
 mod collecting;
+mod dashboard;
 mod explaining;
 mod lines;
 mod reports;
 mod settings;
+mod settings_edit;
 mod simulation;
 
 use tokledger::{Figures, Ledger, Source};

@@ -183,6 +183,6 @@ fn read_text(source: impl Read) -> std::io::Result<String> {
 }
 
 /// Writes an owner-only file whole or not at all, through any link to it.
-fn replace_file(path: &Path, text: &str) -> Result<()> {
+pub(crate) fn replace_file(path: &Path, text: &str) -> Result<()> {
     private_file::write(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), text.as_bytes())
 }
