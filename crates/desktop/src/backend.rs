@@ -1,0 +1,127 @@
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use tokledger::receiver::Receiver;
+use tokledger::schedule::{Scheduler, Task};
+use tokledger::{DesktopSettings, Ledger, Options};
+
+use crate::{Activity, Error, Language};
+
+/// What the system around the window does for the app.
+pub trait Shell: Send + Sync {
+    /// Tells the UI how collecting is going.
+    fn show_activity(&self, activity: &Activity);
+    /// Sends a native notification.
+    fn notify(&self, title: &str, body: &str);
+    /// Asks the user for a path with the system's dialog. The UI never names a file itself.
+    fn pick(&self, what: Pick<'_>) -> Option<PathBuf>;
+    /// Brings the window's frame and the tray into line with the settings.
+    fn apply(&self, settings: &DesktopSettings, language: &Language);
+}
+
+/// What a dialog asks for.
+#[derive(Debug, Clone, Copy)]
+pub enum Pick<'a> {
+    /// A folder.
+    Folder,
+    /// A file to read.
+    Open,
+    /// A file to write, with the name to suggest.
+    Save(&'a str),
+}
+
+/// The open ledger, and all that the app remembers between commands.
+pub struct Backend {
+    options: Options,
+    system_locales: Vec<String>,
+    /// `None` until it has been opened, so that wrong settings are shown in the window.
+    ledger: Mutex<Option<Ledger>>,
+    pub(crate) scheduler: OnceLock<Scheduler>,
+    /// The telemetry receiver, or why it could not start.
+    pub(crate) receiver: Mutex<Option<Result<Receiver, String>>>,
+    pub(crate) shell: Box<dyn Shell>,
+}
+
+impl Backend {
+    /// Opens nothing yet. `system_locales` are in the user's order of preference.
+    pub fn new(options: Options, system_locales: Vec<String>, shell: impl Shell + 'static) -> Arc<Self> {
+        Arc::new(Self {
+            options,
+            system_locales,
+            ledger: Mutex::default(),
+            scheduler: OnceLock::new(),
+            receiver: Mutex::default(),
+            shell: Box::new(shell),
+        })
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub(crate) fn ledger(&self) -> tokledger::Result<Ledger> {
+        let open = lock(&self.ledger).clone();
+        open.map_or_else(|| self.reopen(), Ok)
+    }
+
+    /// Takes up the settings and prices that are on disk now.
+    pub(crate) fn reopen(&self) -> tokledger::Result<Ledger> {
+        self.replace_ledger(Ok)
+    }
+
+    /// Changes the settings, and has everything that follows them do so at once.
+    pub(crate) fn change(
+        &self,
+        change: impl FnOnce(Ledger) -> tokledger::Result<Ledger>,
+    ) -> tokledger::Result<()> {
+        self.replace_ledger(change)?;
+        self.scheduler.get().inspect(|scheduler| scheduler.reload());
+        self.send_alerts();
+        Ok(())
+    }
+
+    /// This ledger's OS task, which runs this program. An AppImage's own path lasts only while it runs.
+    pub(crate) fn with_task<T>(
+        &self,
+        act: impl FnOnce(Task<'_>) -> tokledger::Result<T>,
+    ) -> Result<T, Error> {
+        let program = self.options.environment().path("APPIMAGE").map_or_else(std::env::current_exe, Ok);
+        Ok(act(self.ledger()?.task(program.map_err(Error::Program)?))?)
+    }
+
+    /// One change at a time, so that none overwrites another.
+    fn replace_ledger(
+        &self,
+        change: impl FnOnce(Ledger) -> tokledger::Result<Ledger>,
+    ) -> tokledger::Result<Ledger> {
+        let mut open = lock(&self.ledger);
+        let ledger = change(Ledger::open(self.options.clone())?)?;
+        self.keep_receiver(&ledger, open.as_ref());
+        let ledger = open.insert(ledger);
+        self.shell.apply(&ledger.settings().desktop, &self.language(ledger));
+        Ok(ledger.clone())
+    }
+
+    /// A receiver holds the settings that it started with, so other settings need another.
+    fn keep_receiver(&self, ledger: &Ledger, before: Option<&Ledger>) {
+        let mut receiver = lock(&self.receiver);
+        if matches!(*receiver, Some(Ok(_))) && before.map(Ledger::settings) == Some(ledger.settings()) {
+            return;
+        }
+        // The port has to be free first.
+        *receiver = None;
+        let start =
+            |port: NonZeroU16| Receiver::start(ledger.clone(), port.get()).map_err(|error| error.to_string());
+        *receiver = ledger.settings().desktop.receiver_port.map(start);
+    }
+
+    pub(crate) fn language(&self, ledger: &Ledger) -> Language {
+        Language::negotiate(ledger.settings().desktop.language.as_deref(), &self.system_locales)
+    }
+}
+
+/// Every value behind a lock here is whole at all times, so a panic elsewhere spoils none.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
