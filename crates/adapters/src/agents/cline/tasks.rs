@@ -136,7 +136,8 @@ impl Task {
         let request: Request = serde_json::from_str(item.text.get().unwrap_or("{}"))?;
         let (tokens, accuracy) = request.tokens(self.input)?;
         if tokens.is_empty() {
-            return if request.usage_missing == Some(true) { Err(Flaw::missing_usage()) } else { Ok(()) };
+            let was_billed = request.usage_missing == Some(true) || request.cost > Some(0.0);
+            return if was_billed { Err(Flaw::missing_usage()) } else { Ok(()) };
         }
         let usage = Usage::from(tokens).reported(request.cost);
         let mut context = Context { accuracy, ..self.context.clone() };
