@@ -12,6 +12,10 @@ use crate::fields::Count;
 /// Eight times what OpenTelemetry's SDKs allow by default.
 pub const MAX_ATTRIBUTES: usize = 1024;
 
+/// What an item may leave to its resource. Each item decodes these anew, so they are few and short.
+const INHERITED: [&str; 2] = ["service.version", "session.id"];
+const MAX_INHERITED_BYTES: usize = 512;
+
 #[derive(Default)]
 pub struct Attributes<'a> {
     own: Vec<(Cow<'a, str>, Value<'a>)>,
@@ -35,6 +39,14 @@ impl<'a> Attributes<'a> {
             if own.len() > MAX_ATTRIBUTES { Err(Undecodable::TooManyAttributes) } else { Ok(()) }
         })?;
         Ok(Self { own, inherited })
+    }
+
+    /// Those of a resource's attributes that its items inherit.
+    pub fn into_inherited(mut self) -> Self {
+        self.own
+            .retain(|(key, value)| INHERITED.contains(&&**key) && value.size_bytes() <= MAX_INHERITED_BYTES);
+        self.own.truncate(INHERITED.len());
+        self
     }
 
     pub fn has(&self, key: &str) -> bool {

@@ -48,10 +48,6 @@ struct Gathered {
 }
 
 impl Readings {
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
     pub fn add(&mut self, meter: &'static Meter, origin: &Origin<'_>, point: &Point<'_>) -> Result<(), Flaw> {
         let kind = point.attributes.text(meter.type_key).ok_or_else(|| Flaw::missing(meter.type_key))?;
         let Some(index) = meter.types.iter().position(|known| *known == kind) else { return Ok(()) };

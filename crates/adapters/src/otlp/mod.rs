@@ -34,8 +34,8 @@ use crate::agents::{DIALECTS, gen_ai};
 
 /// Raise this when the same request would give other records.
 pub const PARSER_VERSION: u32 = 1;
-/// The most calls and metric readings in one request. Exporters send 512 items at a time.
-pub const MAX_RECORDS: usize = 50_000;
+/// The most log records, spans, metrics and token points in one request. Exporters send 512 at a time.
+pub const MAX_ITEMS: usize = 50_000;
 
 /// Which of the three export requests a body is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -100,9 +100,9 @@ pub enum Undecodable {
     /// Something in it has more than 1,024 attributes.
     #[error("an item has more than {} attributes", attributes::MAX_ATTRIBUTES)]
     TooManyAttributes,
-    /// It holds more than [`MAX_RECORDS`].
-    #[error("a request holds more than {MAX_RECORDS} calls and readings")]
-    TooManyRecords,
+    /// It holds more than [`MAX_ITEMS`].
+    #[error("a request holds more than {MAX_ITEMS} items")]
+    TooManyItems,
 }
 
 /// How one agent tells of its usage.
@@ -126,11 +126,14 @@ pub fn decode(
         Encoding::Protobuf => Value::Bytes(body),
         Encoding::Json => Value::Json(serde_json::from_slice(body).map_err(|_| Undecodable::Malformed)?),
     };
-    let mut decoder = Decoder { sender, usage: Usage::default(), readings: Readings::default() };
-    each_item(request, signal, |origin, item| match signal {
-        Signal::Logs => decoder.event(origin, &Event::of_log(item, origin)?),
-        Signal::Traces => decoder.event(origin, &Event::of_span(item, origin)?),
-        Signal::Metrics => decoder.metric(origin, item),
+    let mut decoder = Decoder { sender, usage: Usage::default(), readings: Readings::default(), items: 0 };
+    each_item(request, signal, |origin, item| {
+        decoder.count_item()?;
+        match signal {
+            Signal::Logs => decoder.event(origin, &Event::of_log(item, origin)?),
+            Signal::Traces => decoder.event(origin, &Event::of_span(item, origin)?),
+            Signal::Metrics => decoder.metric(origin, item),
+        }
     })?;
     let Decoder { mut usage, readings, .. } = decoder;
     for snapshot in readings.into_snapshots() {
@@ -143,6 +146,7 @@ struct Decoder<'a> {
     sender: Sender<'a>,
     usage: Usage,
     readings: Readings,
+    items: usize,
 }
 
 impl Decoder<'_> {
@@ -165,7 +169,7 @@ impl Decoder<'_> {
             Ok(Record::Call(call))
         };
         self.usage.add(call.and_then(|call| call.map(checked).transpose()));
-        self.check_size()
+        Ok(())
     }
 
     fn metric(&mut self, origin: &Origin<'_>, metric: Value<'_>) -> Decoded {
@@ -180,7 +184,7 @@ impl Decoder<'_> {
                 Some(meter) => self.usage.add(self.readings.add(meter, origin, &point).map(|()| None)),
                 None => self.usage.foreign_items += 1,
             }
-            self.check_size()
+            self.count_item()
         })
     }
 
@@ -194,9 +198,9 @@ impl Decoder<'_> {
         self.own_dialect().is_some_and(is_named)
     }
 
-    fn check_size(&self) -> Decoded {
-        let is_too_large = self.usage.records.len() + self.readings.len() > MAX_RECORDS;
-        if is_too_large { Err(Undecodable::TooManyRecords) } else { Ok(()) }
+    fn count_item(&mut self) -> Decoded {
+        self.items += 1;
+        if self.items > MAX_ITEMS { Err(Undecodable::TooManyItems) } else { Ok(()) }
     }
 }
 

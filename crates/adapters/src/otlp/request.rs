@@ -69,6 +69,7 @@ pub fn each_item(
             resource.map(|message| Attributes::of(message, 1, None)).transpose()?.unwrap_or_default();
         let (fingerprint, service) =
             (resource.fingerprint(""), lower(resource.text("service.name").as_deref()));
+        let resource = resource.into_inherited();
         group.each(Field(2, scopes), |scoped| {
             let [scope] = scoped.fields([Field(1, "scope")])?;
             let [name] = scope.map_or(Ok([None]), |scope| scope.fields([Field(1, "name")]))?;

@@ -46,6 +46,14 @@ impl<'a> Value<'a> {
         self.walk(&[field], true, &mut |_, value| visit(value))
     }
 
+    pub fn size_bytes(self) -> usize {
+        match self {
+            Self::Bits(bits) => size_of_val(&bits),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Json(raw) => raw.get().len(),
+        }
+    }
+
     pub fn text(self) -> Option<Cow<'a, str>> {
         match self {
             Self::Bits(_) => None,

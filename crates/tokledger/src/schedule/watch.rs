@@ -26,16 +26,20 @@ pub(super) struct Watch {
 struct State {
     /// The folders that hold logs; `None` while that may be out of date. Agents write much else, and often.
     log_folders: Option<BTreeSet<PathBuf>>,
+    /// The ledger's path without its extension. If it lies in a root, each scan would cause the next.
+    own_files: PathBuf,
     failure: Option<String>,
     /// A root was deleted or moved, which ends its watch even if another takes its place.
     is_lost: bool,
 }
 
 impl Watch {
-    pub fn start(agent: &str, roots: &[PathBuf], shared: &Arc<Shared>) -> Self {
+    pub fn start(ledger: &Ledger, agent: &str, roots: &[PathBuf], shared: &Arc<Shared>) -> Self {
         let roots: Vec<_> =
             roots.iter().filter_map(|root| Some((root.clone(), root.canonicalize().ok()?))).collect();
-        let state = Arc::<Mutex<State>>::default();
+        let database = ledger.paths().ledger();
+        let own_files = database.canonicalize().unwrap_or(database).with_extension("");
+        let state = Arc::new(Mutex::new(State { own_files, ..State::default() }));
         let handler = {
             let (agent, roots, state, shared) =
                 (agent.to_owned(), roots.clone(), state.clone(), shared.clone());
@@ -107,7 +111,9 @@ impl State {
                 return true;
             }
         };
+        let is_own = |path: &PathBuf| path.with_extension("") == self.own_files;
         match event.kind {
+            _ if event.paths.iter().any(is_own) => return false,
             EventKind::Access(_) => return false,
             EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => {
                 self.is_lost |= roots.iter().any(|(_, real)| event.paths.contains(real));
@@ -115,7 +121,9 @@ impl State {
             _ => {}
         }
         let Some(folders) = &self.log_folders else { return true };
-        let is_among_logs = |path: &PathBuf| path.parent().is_some_and(|folder| folders.contains(folder));
+        let is_root = |path: &PathBuf| roots.iter().any(|(_, real)| real == path);
+        let is_among_logs =
+            |path: &PathBuf| is_root(path) || path.parent().is_some_and(|folder| folders.contains(folder));
         let is_write = matches!(event.kind, EventKind::Modify(kind) if !matches!(kind, ModifyKind::Name(_)));
         if is_write {
             return event.paths.iter().any(is_among_logs);

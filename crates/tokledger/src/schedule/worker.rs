@@ -149,7 +149,7 @@ impl<'a> Worker<'a> {
             if roots != source.roots || is_watched != source.watch.is_some() || is_lost {
                 // Dropped first, since the system limits how many folders are watched at once.
                 source.watch = None;
-                source.watch = is_watched.then(|| Watch::start(agent, &roots, &self.shared));
+                source.watch = is_watched.then(|| Watch::start(ledger, agent, &roots, &self.shared));
                 source.roots = roots;
                 if is_watched {
                     self.plan.changed(agent, ledger.now());
