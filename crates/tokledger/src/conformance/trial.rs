@@ -12,6 +12,9 @@ use crate::{
     Adapter, Collect, Collected, Environment, Grouping, Ledger, Options, Query, Report, Root, Settings,
 };
 
+/// A collection survives an adapter's panic, and leaves this diagnostic.
+const CAUGHT_PANIC: &str = "the parser failed on this file";
+
 /// Contents by their path below a folder.
 pub type Files = BTreeMap<PathBuf, Vec<u8>>;
 
@@ -102,7 +105,10 @@ impl Trial<'_> {
         // The agents whose calls a proxy repeats may be in its fixture too.
         let is_alone = self.fixture.adapter.agent().support == Support::Repeats;
         let agents = if is_alone { std::slice::from_ref(&self.fixture.expected.agent) } else { &[] };
-        Ok(self.ledger.collect_with(Collect { agents, ..how })?)
+        let collected = self.ledger.collect_with(Collect { agents, ..how })?;
+        let diagnostics = self.ledger.read(|reader| reader.diagnostics())?;
+        require(diagnostics.iter().all(|found| found.message != CAUGHT_PANIC), "the adapter panicked")?;
+        Ok(collected)
     }
 
     pub fn report(&self) -> Outcome<Report> {
