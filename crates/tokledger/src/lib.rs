@@ -1,21 +1,27 @@
 //! Exact token usage and cost of AI coding agents, from a private ledger that outlives their logs.
 //!
-//! ```
+//! ```standalone_crate
 //! use tokledger::{Grouping, Ledger, Options, Query};
 //!
-//! # let home = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/claude/resumed-copy/home");
-//! # let folder = tempfile::tempdir()?;
-//! # let user = || Ok::<_, tokledger::Error>(Options::new(tokledger::Environment::with_home(home)).folder(folder.path()));
-//! # /*
+//! # let home = tempfile::tempdir()?;
+//! # let logs = home.path().join(".claude/projects/app");
+//! # std::fs::create_dir_all(&logs)?;
+//! # let message = r#"{"id":"m","model":"claude-sonnet-4-6","usage":{"input_tokens":100,"output_tokens":20}}"#;
+//! # let line = format!(r#"{{"type":"assistant","timestamp":"2026-03-01T12:00:00Z","message":{message}}}"#);
+//! # std::fs::write(logs.join("session.jsonl"), line)?;
+//! # // The example has this process to itself, and must not see the real home folder.
+//! # std::env::vars_os().for_each(|(name, _)| unsafe { std::env::remove_var(name) });
+//! # ["HOME", "USERPROFILE"].iter().for_each(|name| unsafe { std::env::set_var(name, home.path()) });
 //! let ledger = Ledger::open(Options::of_process()?)?;
-//! # */ let ledger = Ledger::open(user()?)?;
 //! ledger.collect()?;
 //! let report = ledger.report(&Query::new(Grouping::Day))?;
 //! for row in &report.rows {
-//!     let cost = row.figures.reference_cost().map(|cost| format!("{} {}", cost.amount.rounded(2), cost.currency));
-//!     println!("{:?}: {} tokens, {:?}", row.period, row.figures.known_tokens, cost.collect::<Vec<_>>());
+//!     println!("{}: {} tokens", row.period.as_deref().unwrap_or("?"), row.figures.known_tokens);
+//!     for cost in row.figures.reference_cost() {
+//!         println!("  {} {}", cost.amount.rounded(2), cost.currency);
+//!     }
 //! }
-//! # assert_eq!(report.totals.calls, 3);
+//! # assert_eq!(report.totals.known_tokens, 120);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
