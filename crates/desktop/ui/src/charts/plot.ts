@@ -19,7 +19,8 @@ const leastDragPx = 6;
 export function plot(element: HTMLElement, chart: Chart, colors: string[], events: PlotEvents): uPlot {
   const style = getComputedStyle(element);
   const color = (variable: string) => style.getPropertyValue(variable);
-  const axis = { stroke: color("--muted"), font: `11.5px ${style.fontFamily}`, ticks: { show: false } };
+  // uPlot scales only whole font sizes to the screen.
+  const axis = { stroke: color("--muted"), font: `12px ${style.fontFamily}`, ticks: { show: false } };
   const lastIndex = chart.bars.length - 1;
   const indexAt = (drawn: uPlot, left: number) =>
     Math.min(Math.max(Math.round(drawn.posToVal(left, "x")), 0), lastIndex);

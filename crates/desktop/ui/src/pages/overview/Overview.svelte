@@ -116,13 +116,16 @@
 {/if}
 
 <style>
-  .periods,
+  .periods {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 14px;
+  }
   .pair,
   .side {
     display: grid;
     gap: 14px;
   }
-  .periods,
   .side {
     grid-template-columns: repeat(auto-fit, minmax(min(220px, 100%), 1fr));
   }

@@ -39,6 +39,8 @@
 <style>
   button {
     display: flex;
+    flex: 1 1 220px;
+    min-width: 0;
     flex-wrap: wrap;
     align-items: end;
     align-content: space-between;
