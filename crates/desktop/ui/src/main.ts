@@ -1,3 +1,4 @@
+import "./i18n/browser-language";
 import "./styles/theme.css";
 import "./styles/base.css";
 import "./styles/controls.css";

@@ -75,6 +75,12 @@ test("an export through the system dialog is the command line's CSV", async ({ d
   expect(desktop.user.read("table.csv")).toBe(expected);
 });
 
+test("it starts on a system with no language", async ({ desktop }) => {
+  desktop.user.environment.LANG = "C.UTF-8";
+  await desktop.drive();
+  await expect.poll(() => desktop.evaluate("document.body.innerText")).toContain("No usage found yet");
+});
+
 test("the page has no permission beyond its own commands", async ({ desktop }) => {
   await desktop.drive();
   await desktop.click("Sources");
