@@ -43,6 +43,7 @@ type Cache<K, V> = RefCell<HashMap<K, Arc<V>>>;
 pub struct Dictionary {
     pub contexts: Cache<ContextKey, StoredContext>,
     pub sessions: Cache<SessionKey, StoredSession>,
+    pub precedence: RefCell<HashMap<SourceKey, usize>>,
     whole: Cache<(ContextKey, SessionKey), Context>,
 }
 

@@ -30,8 +30,23 @@ pub enum Error {
         "the ledger is damaged ({0}); it was left as it is: restore a backup, or move it away to start anew"
     )]
     Damaged(String),
+    /// A step to a later format failed, and all steps were taken back.
+    #[error(
+        "cannot bring the ledger to format {format} ({cause}); it still has format {found}, and its `backups` folder has a copy"
+    )]
+    Migration {
+        /// The ledger's format.
+        found: u32,
+        /// The format that the step leads to.
+        format: u32,
+        /// Why the step failed.
+        cause: Box<Error>,
+    },
+    /// An import, its undoing or a restore cannot be done; the message says why.
+    #[error("{0}")]
+    Refused(String),
     /// There is no room to write.
-    #[error("the disk is full; the ledger is as it was at its last commit")]
+    #[error("the disk is full or takes no more writes; the ledger is as it was at its last commit")]
     Full,
     /// A record that was handed in cannot be true.
     #[error("a record cannot be stored: {0}")]
@@ -55,9 +70,18 @@ impl From<rusqlite::Error> for Error {
         match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
             Some(ErrorCode::DiskFull) => Self::Full,
+            _ if is_refused_write(&error) => Self::Full,
             _ => Self::Sqlite(error),
         }
     }
+}
+
+/// How a quota, a limit on file sizes, or no room for the log's index shows.
+fn is_refused_write(error: &rusqlite::Error) -> bool {
+    use rusqlite::ffi::{SQLITE_IOERR_SHMSIZE, SQLITE_IOERR_WRITE};
+    error
+        .sqlite_error()
+        .is_some_and(|error| [SQLITE_IOERR_WRITE, SQLITE_IOERR_SHMSIZE].contains(&error.extended_code.get()))
 }
 
 impl From<serde_json::Error> for Error {

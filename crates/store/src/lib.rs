@@ -25,26 +25,34 @@
 //! ```
 
 mod audit;
+mod backup;
 mod columns;
+mod custody;
 mod dictionary;
 mod error;
+mod exchange;
 mod fault;
 mod keys;
 mod open;
 mod schema;
 mod sightings;
 mod sources;
+mod sums;
 mod totals;
 mod view;
 mod write;
 
 pub use audit::{FileDifference, LogAudit, SumsAudit};
+pub use backup::Staged;
+pub use custody::{Machine, Policy};
 pub use dictionary::{StoredContext, StoredSession};
 pub use error::{Error, Result};
+pub use exchange::{Claim, Depth, Item, Provenance, StoredImport};
 pub use keys::{ContextKey, FileKey, HostKey, SessionKey, SourceKey, TimeRange};
 pub use open::Store;
 pub use sightings::{Conflict, Sighting};
 pub use sources::{KnownFile, SourceHealth, StoredSource};
+pub use sums::{StoredSum, Sum};
 pub use totals::{Rollup, StoredSnapshot, StoredSpan};
 pub use view::View;
-pub use write::{Bands, FileUpdate, Writer};
+pub use write::{Bands, Changes, Expiry, FileUpdate, Horizons, Import, Writer, hidden_path};

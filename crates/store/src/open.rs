@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use crate::{Bands, Error, Result, View, Writer, schema};
+use crate::backup::{beside, remove_database};
+use crate::{Bands, Error, Machine, Result, View, Writer, schema};
 
 /// Writers queue on the lock file, so SQLite is only ever busy for a checkpoint or a recovery.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -15,28 +16,79 @@ const BRIEF_TIMEOUT: Duration = Duration::from_millis(20);
 /// A ledger on disk. It holds no connection, so it can be cloned and shared between threads.
 #[derive(Debug, Clone)]
 pub struct Store {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
 }
 
 impl Store {
-    /// Opens a ledger, making it and its folder, readable by their owner only, if they do not exist.
+    /// Opens a ledger, making it and its folder, readable by their owner only, if they do not exist. One of
+    /// an earlier format is backed up and then migrated.
     ///
     /// Fails, and changes nothing, if the file is damaged, another program's, or of a later format.
     pub fn open(path: &Path, host_name: &str) -> Result<Self> {
-        let store = Self { path: path.to_owned() };
-        if path.exists() && schema::version(&store.connect()?, path)? == schema::VERSION {
-            return Ok(store);
-        }
-        if let Some(folder) = path.parent() {
+        Self::open_on(path, Machine { name: host_name, id: &|| None })
+    }
+
+    /// Like [`Store::open`], and tells machines of the same name apart.
+    pub fn open_on(path: &Path, machine: Machine<'_>) -> Result<Self> {
+        let store = Self::at(path);
+        if path.exists() {
+            let connection = store.connect()?;
+            if schema::version(&connection, path)? == schema::VERSION
+                && store.is_at_home(&connection, machine)?
+            {
+                return Ok(store);
+            }
+        } else if let Some(folder) = path.parent() {
             create_private_folder(folder)?;
         }
         let _lock = store.lock()?;
-        // Closing a descriptor drops this process's locks on the file, so an existing one is left alone.
         if !path.exists() {
-            open_private(path)?;
+            store.create(machine.name)?;
         }
-        schema::migrate(&mut store.connect()?, path, host_name)?;
+        store.migrate(schema::MIGRATIONS)?;
+        store.move_in(machine)?;
         Ok(store)
+    }
+
+    /// The ledger gets its name only when it is whole, so an empty file of that name is always damage.
+    fn create(&self, host_name: &str) -> Result<()> {
+        let new = Self::at(&beside(&self.path, ".new"));
+        remove_database(&new.path)?;
+        open_private(&new.path)?;
+        let connection = new.connect()?;
+        connection.pragma_update(None, "journal_mode", "OFF")?;
+        schema::create(&connection, host_name)?;
+        drop(connection);
+        new.use_wal()?;
+        self.install(&new.path)
+    }
+
+    pub(crate) fn use_wal(&self) -> Result<()> {
+        Ok(self.connect()?.pragma_update(None, "journal_mode", "WAL")?)
+    }
+
+    /// Makes a closed database the ledger, where there is none.
+    pub(crate) fn install(&self, database: &Path) -> Result<()> {
+        remove_database(&self.path)?;
+        std::fs::rename(database, &self.path).map_err(Error::io(&self.path))
+    }
+
+    /// The caller holds the lock.
+    pub(crate) fn migrate(&self, steps: &[&str]) -> Result<()> {
+        let mut connection = self.connect()?;
+        let found = schema::version_among(steps, &connection, &self.path)?;
+        if (found as usize) < steps.len() {
+            let revision: i64 = connection.query_row("SELECT revision FROM ledger", [], |row| row.get(0))?;
+            let backup = self.backups_folder().join(format!("format-{found}-revision-{revision}.db"));
+            // A migration that keeps failing must not fill the disk with copies.
+            if !backup.exists() {
+                create_private_folder(&self.backups_folder())?;
+                self.back_up(&backup)?;
+            }
+            schema::migrate(steps, &mut connection, found)?;
+        }
+        // A backup that was put in the ledger's place has no write-ahead log.
+        Ok(connection.pragma_update(None, "journal_mode", "WAL")?)
     }
 
     /// The database file.
@@ -77,7 +129,7 @@ impl Store {
         Ok(lock)
     }
 
-    fn lock_path(&self) -> PathBuf {
+    pub(crate) fn lock_path(&self) -> PathBuf {
         self.path.with_extension("lock")
     }
 
@@ -106,4 +158,55 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true).create(true).open(path).map_err(Error::io(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ADD: &str = "ALTER TABLE hosts ADD COLUMN note TEXT";
+    const FILL: &str = "UPDATE hosts SET note = name || '!'";
+
+    fn with(more: &[&'static str]) -> Vec<&'static str> {
+        [schema::MIGRATIONS, more].concat()
+    }
+
+    fn ask(path: &Path, sql: &str) -> rusqlite::Result<String> {
+        Connection::open(path)?.query_row(sql, [], |row| row.get(0))
+    }
+
+    fn backups(store: &Store) -> Vec<PathBuf> {
+        store.backups_folder().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect()
+    }
+
+    #[test]
+    fn migrations_run_in_order_after_a_backup_and_lock_out_older_releases() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("ledger.db"), "host").unwrap();
+        store.migrate(&with(&[ADD, FILL])).unwrap();
+        assert_eq!(ask(store.path(), "SELECT note FROM hosts").unwrap(), "host!");
+        let [backup] = &backups(&store)[..] else { panic!("one backup is made") };
+        assert!(ask(backup, "SELECT note FROM hosts").is_err());
+        assert_eq!(ask(backup, "SELECT name FROM hosts").unwrap(), "host");
+
+        let before = std::fs::read(store.path()).unwrap();
+        let is_newer = |error| matches!(error, Error::Newer { found, known } if found == known + 2);
+        assert!(is_newer(Store::open(store.path(), "host").unwrap_err()));
+        assert!(is_newer(store.writer(&|_, _| Vec::new()).err().unwrap()));
+        assert_eq!(std::fs::read(store.path()).unwrap(), before);
+    }
+
+    #[test]
+    fn a_failed_migration_changes_nothing_and_can_be_tried_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("ledger.db"), "host").unwrap();
+        for _ in 0..2 {
+            let error = store.migrate(&with(&[ADD, "UPDATE nothing SET x = 1"])).unwrap_err();
+            assert!(matches!(error, Error::Migration { format, .. } if format == schema::VERSION + 2));
+        }
+        assert!(ask(store.path(), "SELECT note FROM hosts").is_err());
+        assert_eq!((store.view().unwrap().revision(), backups(&store).len()), (0, 1));
+        store.migrate(&with(&[ADD, FILL])).unwrap();
+        assert_eq!(ask(store.path(), "SELECT note FROM hosts").unwrap(), "host!");
+    }
 }

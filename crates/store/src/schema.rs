@@ -9,38 +9,54 @@ use crate::{Error, Result};
 /// "tokl"
 const APPLICATION_ID: i32 = 0x746f_6b6c;
 /// Only ever added to. The format version is the number applied.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_ledger.sql")];
+pub const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_ledger.sql")];
 pub const VERSION: u32 = MIGRATIONS.len() as u32;
 
-/// The format of a ledger, which is 0 for an empty database.
+/// The format of a ledger. Fails if the database is no ledger, or one that this release cannot use.
 pub fn version(connection: &Connection, path: &Path) -> Result<u32> {
-    let (application, found, is_empty): (i32, u32, bool) = connection.query_row(
-        "SELECT application_id, user_version, NOT EXISTS (SELECT 1 FROM sqlite_schema)
-         FROM pragma_application_id, pragma_user_version",
-        [],
-        |row| row.try_into(),
-    )?;
+    version_among(MIGRATIONS, connection, path)
+}
+
+pub fn version_among(steps: &[&str], connection: &Connection, path: &Path) -> Result<u32> {
+    let sql = "SELECT application_id, user_version, page_count FROM pragma_application_id, pragma_user_version, pragma_page_count";
+    let (application, found, pages): (i32, u32, u32) = connection.query_row(sql, [], |row| row.try_into())?;
     match application {
-        APPLICATION_ID if found > VERSION => Err(Error::Newer { found, known: VERSION }),
+        APPLICATION_ID if found as usize > steps.len() => {
+            Err(Error::Newer { found, known: steps.len() as u32 })
+        }
         APPLICATION_ID => Ok(found),
-        0 if is_empty => Ok(0),
+        // A ledger is whole before it gets its name, so something has cut this one short.
+        _ if pages == 0 => Err(Error::Damaged(format!("{} is empty", path.display()))),
         _ => Err(Error::Foreign(path.to_owned())),
     }
 }
 
-/// Brings the ledger to [`VERSION`] in one transaction. The caller holds the writer's lock.
-pub fn migrate(connection: &mut Connection, path: &Path, host_name: &str) -> Result<()> {
-    let found = version(connection, path)?;
-    connection.pragma_update(None, "journal_mode", "WAL")?;
+/// Makes an empty database a ledger of the first format.
+pub fn create(connection: &Connection, host_name: &str) -> Result<()> {
+    connection.execute_batch("BEGIN")?;
+    connection.execute_batch(MIGRATIONS[0])?;
+    connection.execute("INSERT INTO hosts (name) VALUES (?)", [host_name])?;
+    connection.execute_batch(&format!(
+        "INSERT INTO ledger (revision, host, next_sighting) VALUES (0, last_insert_rowid(), 1);
+         INSERT INTO custody DEFAULT VALUES;
+         PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 1; COMMIT"
+    ))?;
+    Ok(())
+}
+
+/// Applies, in one transaction, the steps that a ledger of format `found` lacks.
+pub fn migrate(steps: &[&str], connection: &mut Connection, found: u32) -> Result<()> {
+    if found as usize == steps.len() {
+        return Ok(());
+    }
     let transaction = connection.transaction()?;
-    for migration in &MIGRATIONS[found as usize..] {
-        transaction.execute_batch(migration)?;
+    for (step, format) in steps.iter().zip(1..).skip(found as usize) {
+        transaction.execute_batch(step).map_err(|cause| Error::Migration {
+            found,
+            format,
+            cause: Box::new(cause.into()),
+        })?;
     }
-    if found == 0 {
-        transaction.execute("INSERT INTO hosts (name) VALUES (?)", [host_name])?;
-        transaction.execute("INSERT INTO ledger VALUES (0, last_insert_rowid(), 1)", [])?;
-    }
-    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-    transaction.pragma_update(None, "user_version", VERSION)?;
+    transaction.pragma_update(None, "user_version", steps.len() as u32)?;
     Ok(transaction.commit()?)
 }

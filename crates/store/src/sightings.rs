@@ -6,7 +6,7 @@ use rusqlite::{Params, Row, params};
 use tokledger_core::{Call, Id, Instant, Position, Rank, Usage};
 
 use crate::columns::{instant, measures, read_instant, read_position, read_rank, read_usage};
-use crate::{ContextKey, Error, FileKey, Result, SessionKey, TimeRange, View};
+use crate::{ContextKey, Error, FileKey, Result, SessionKey, StoredContext, TimeRange, View};
 
 /// A call as one file shows it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -154,10 +154,12 @@ impl View {
     /// Orders the sightings of one call by their content alone, so that arrival never decides. After the
     /// rank come the newer parser, the larger counts, and the earlier time, as replays are stamped later.
     pub(crate) fn merit(&self, sighting: &Sighting) -> Result<impl Ord + use<>> {
-        let parser = self.context(sighting.context)?.parser;
+        let StoredContext { parser, source, .. } = *self.context(sighting.context)?;
         let context = self.whole_context(sighting.context, sighting.session)?;
         let size = (sighting.usage.tokens.known_tokens(), sighting.usage);
-        Ok((sighting.rank, parser, size, Reverse((sighting.at, context, sighting.position))))
+        // A package may leave out the project, which must not make its copy the better one.
+        let origin = (context.project.is_none(), context, self.precedence(source)?, sighting.position);
+        Ok((sighting.rank, parser, size, Reverse((sighting.at, origin))))
     }
 
     /// The counts that lost to a call's own at equal rank.
@@ -186,7 +188,9 @@ impl View {
 
     /// The times of the first and the last call that a session's files show, copies included.
     pub fn session_bounds(&self, session: SessionKey) -> Result<Option<(Instant, Instant)>> {
-        let sql = "SELECT min(first_at), max(last_at) FROM runs WHERE session = ?";
+        let sql =
+            "SELECT min(first_at), max(last_at) FROM (SELECT first_at, last_at FROM runs WHERE session = ?1
+                   UNION ALL SELECT first_at, last_at FROM sums WHERE session = ?1)";
         self.one(sql, params![session], |row| Ok(read_instant(row, 0)?.zip(read_instant(row, 1)?)))
     }
 }

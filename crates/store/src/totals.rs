@@ -24,6 +24,11 @@ pub struct Rollup {
     pub usage: Usage,
 }
 
+impl Rollup {
+    /// The `min_input` of calls without details whose inputs lie in several bands.
+    pub const MIXED_INPUTS: u64 = u64::MAX;
+}
+
 /// Usage that counts on top of the calls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct StoredSpan {
@@ -110,7 +115,7 @@ fn read_rollup(row: &Row<'_>) -> Result<Rollup> {
 
 impl View {
     /// Visits the rollups whose quarter hours start in a range, in order of time.
-    pub fn rollups<E: From<Error>>(
+    pub(crate) fn rollups_of_calls<E: From<Error>>(
         &self,
         range: TimeRange,
         mut visit: impl FnMut(Rollup) -> Result<(), E>,

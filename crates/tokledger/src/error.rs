@@ -31,6 +31,17 @@ pub enum Error {
     /// The operating system refused a task, a port or the like; the message says which.
     #[error("{0}")]
     System(String),
+    /// A file cannot be imported or restored.
+    #[error("{} is refused, and nothing was changed: {reason}", path.display())]
+    Refused {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The caller stopped it.
+    #[error("cancelled; nothing was changed")]
+    Cancelled,
     /// A time zone is unknown.
     #[error(transparent)]
     Zone(#[from] tokledger_core::UnknownZone),

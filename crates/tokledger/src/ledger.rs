@@ -25,13 +25,20 @@ impl Ledger {
     ///
     /// Fails if the settings are wrong, or the ledger is damaged or of a later format; nothing is changed then.
     pub fn open(options: Options) -> Result<Self> {
+        let ledger = Self::unopened(options)?;
+        ledger.options.on_machine(|machine| Store::open_on(ledger.store.path(), machine))?;
+        Ok(ledger)
+    }
+
+    /// Reads the settings and prices, and leaves the database alone.
+    pub(crate) fn unopened(options: Options) -> Result<Self> {
         let settings = match &options.settings {
             Some(settings) => settings.clone(),
             None => Settings::load(&options.paths.settings())?,
         };
         check_agents(&settings, &options)?;
         let prices = options.load_prices()?;
-        let store = Store::open(&options.paths.ledger(), &gethostname::gethostname().to_string_lossy())?;
+        let store = Store::at(&options.paths.ledger());
         Ok(Self { options, settings, prices, store })
     }
 
@@ -104,6 +111,7 @@ impl Ledger {
     pub(crate) fn write<T>(&self, change: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
         let bands = |agent: &str, context: &Context| self.bands(agent, context);
         let mut writer = self.store.writer(&bands)?;
+        self.heed_privacy(&mut writer);
         let result = change(&mut writer)?;
         writer.commit()?;
         Ok(result)

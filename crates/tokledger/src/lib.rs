@@ -41,8 +41,10 @@ pub mod dashboard;
 pub mod dates;
 mod display_settings;
 mod error;
+mod exchange;
 mod explain;
 mod ledger;
+mod machine;
 mod options;
 mod prices;
 #[cfg_attr(not(any(feature = "receiver", feature = "scheduler")), allow(dead_code))]
@@ -51,11 +53,13 @@ mod reader;
 #[cfg(feature = "receiver")]
 pub mod receiver;
 mod report;
+mod retention;
 pub mod schedule;
 mod settings;
 mod settings_edit;
 mod sources;
 mod status_line;
+mod storage;
 #[cfg(any(feature = "receiver", feature = "scheduler"))]
 mod sync;
 #[cfg(feature = "evidence")]
@@ -68,6 +72,7 @@ pub use budgets::{
 pub use collect::{Collect, Collected, Progress};
 pub use display_settings::{DesktopSettings, Theme};
 pub use error::{Error, Result};
+pub use exchange::{Export, ExportFormat, Exported, Import, ImportKind, ImportRecord, Imported};
 pub use explain::{
     CallDetail, CallOrder, CallPage, Duplicate, Explanation, Merge, Page, Place, RateUse, SpanDetail,
 };
@@ -80,10 +85,14 @@ pub use reader::Reader;
 pub use report::{
     CcusageReport, Cost, CostKind, Dimension, Figures, Filter, Grouping, Keys, Query, Report, Row,
 };
+pub use retention::{
+    Loss, PrivacySettings, ProjectsPreview, Regrouping, Retention, RetentionPreview, Stretch,
+};
 pub use settings::{Root, Settings, SourceSettings, WeekStart};
 pub use settings_edit::SettingChange;
 pub use sources::{Source, SourceStatus};
 pub use status_line::{StatusInput, StatusLine};
+pub use storage::{Backup, Reclaimed, Restored, Storage};
 pub use tokledger_adapters::{self as adapters, Adapter, Agent, Environment};
 pub use tokledger_core::{self as core, Amount, Currency, Diagnostic, Instant, Money};
 #[cfg(feature = "evidence")]

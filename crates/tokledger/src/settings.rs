@@ -25,6 +25,8 @@ pub struct Settings {
     pub month_start_day: Option<u8>,
     /// What is collected.
     pub sources: SourceSettings,
+    /// What is left out of the ledger.
+    pub privacy: crate::PrivacySettings,
     /// When a running scheduler or an installed task collects.
     pub schedule: crate::schedule::ScheduleSettings,
     /// Limits on usage; there are none unless set.
@@ -49,6 +51,8 @@ pub struct SourceSettings {
     pub enabled: Vec<String>,
     /// Folders to read besides each agent's usual ones.
     pub roots: Vec<Root>,
+    /// Root labels or folders that are read though they are on a network mount or synchronized.
+    pub authorized: Vec<String>,
 }
 
 /// A further folder of an agent: a second account's, or one in WSL or a container.

@@ -4,16 +4,20 @@ mod blocks;
 mod budget;
 mod check;
 mod collect;
+mod confirm;
 mod evidence;
+mod exchange;
 mod explain;
 mod prices;
 mod receiver;
 mod reference;
 mod report;
+mod retention;
 mod schedule;
 mod selection;
 mod sources;
 mod statusline;
+mod storage;
 mod verify;
 mod watch;
 
@@ -70,6 +74,18 @@ enum Command {
     Receiver(receiver::Command),
     /// The agents found, and the state of each
     Sources(sources::Args),
+    /// Write a package for another machine, or flat rows for a warehouse
+    Export(exchange::Export),
+    /// Merge a package, another ledger or a saved ccusage report, or undo that
+    Import(exchange::Import),
+    /// Show or set how long usage is kept
+    Retention(retention::Args),
+    /// The size of the ledger and its backups
+    Storage(storage::Storage),
+    /// Copy the ledger, also while it is in use
+    Backup(storage::Backup),
+    /// Replace the ledger with a backup
+    Restore(storage::Restore),
     /// Print the JSON Schema of a command's output
     Schema(reference::Schema),
     /// Print a completion script for a shell
@@ -107,6 +123,12 @@ impl Cli {
             Command::Schedule(command) => command.run(),
             Command::Receiver(command) => command.run(),
             Command::Sources(args) => args.run(),
+            Command::Export(args) => args.run(),
+            Command::Import(args) => args.run(),
+            Command::Retention(args) => args.run(),
+            Command::Storage(args) => args.run(),
+            Command::Backup(args) => args.run(),
+            Command::Restore(args) => args.run(),
             Command::Check(args) => args.run(),
             Command::Verify(args) => args.run(),
             Command::Evidence(command) => command.run(),

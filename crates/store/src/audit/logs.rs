@@ -50,8 +50,10 @@ impl View {
             let own_files = sources.iter().find(is_same).map(|own| self.known_files(own.key)).transpose()?;
             let own_files = own_files.unwrap_or_default();
             for (path, file) in fresh.known_files(source.key)? {
-                let own =
-                    own_files.get(&path).filter(|own| (own.stamp, own.parser) == (file.stamp, file.parser));
+                let own = own_files
+                    .get(&path)
+                    .or_else(|| own_files.get(&crate::hidden_path(&path)))
+                    .filter(|own| (own.stamp, own.parser) == (file.stamp, file.parser));
                 let Some(own) = own.filter(|own| own.stamp.is_some()) else {
                     audit.uncompared_files += 1;
                     continue;
@@ -86,7 +88,7 @@ impl View {
         let mut matches = Vec::new();
         for read in fresh.sightings_in_file(fresh_file)? {
             let from_here = &own[own.partition_point(|kept| kept.id < read.id)..];
-            let mut verdict = Match::Missing;
+            let mut verdict = if self.has_expired(read.id)? { Match::Agrees } else { Match::Missing };
             for kept in from_here.iter().take_while(|kept| kept.id == read.id) {
                 if verdict != Match::Agrees {
                     verdict =
@@ -126,6 +128,9 @@ impl View {
     ) -> Result<Vec<(Position, Match)>> {
         let own = self.snapshots_in_file(file)?;
         let verdict = |(id, read): (Id, Snapshot)| match own.get(&id) {
+            None if self.has_expired(id).is_ok_and(|has_expired| has_expired) => {
+                (read.position, Match::Agrees)
+            }
             None => (read.position, Match::Missing),
             Some(kept) if kept.parts == read.parts || kept.edition > read.edition => {
                 (read.position, Match::Agrees)

@@ -87,7 +87,7 @@ impl View {
         // What cannot be read among the derived rows is one more way for them to be wrong.
         let mut unreadable_from = None;
         let mut last_day = NaiveDate::default();
-        let outcome = self.rollups(TimeRange::ALL, |rollup| {
+        let outcome = self.rollups_of_calls(TimeRange::ALL, |rollup| {
             let Rollup { start: at, session, context, min_input, calls, usage } = rollup;
             last_day = at.date_naive();
             days.add(-1, Group { at, session, context, min_input }, calls, &usage);

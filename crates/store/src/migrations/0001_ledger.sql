@@ -3,7 +3,9 @@
 CREATE TABLE hosts (
     id   INTEGER PRIMARY KEY,
     uid  TEXT NOT NULL UNIQUE DEFAULT (lower(hex(randomblob(16)))),
-    name TEXT NOT NULL
+    name TEXT NOT NULL,
+    -- Its usage before this time has expired, for good.
+    expired_before INTEGER
 ) STRICT;
 
 -- One row.
@@ -23,7 +25,9 @@ CREATE TABLE sources (
     label      TEXT,
     -- When a file was last read to its end. A run that finds nothing new writes nothing, this included.
     updated_at INTEGER,
-    is_missing INTEGER NOT NULL DEFAULT 0
+    is_missing INTEGER NOT NULL DEFAULT 0,
+    -- For an imported source, its row number in the ledger that it began in.
+    serial     INTEGER
 ) STRICT;
 
 CREATE TABLE files (
@@ -241,3 +245,127 @@ CREATE TABLE limit_readings (
     resets_at      INTEGER,
     PRIMARY KEY (source, name, at)
 ) STRICT, WITHOUT ROWID;
+
+-- One row: where the ledger lives, and what its owner has agreed to lose.
+CREATE TABLE custody (
+    -- Hashes of the machine's id and of this file's place on its disk, which tell a copy from a renamed host.
+    machine               INTEGER,
+    file                  INTEGER,
+    details_days          INTEGER,
+    summaries_days        INTEGER,
+    -- The zone of those days.
+    zone                  TEXT,
+    -- The latest time before which details have ever expired.
+    details_before        INTEGER,
+    -- A hash of the horizons last applied.
+    horizons              INTEGER,
+    projects_forgotten_at INTEGER
+) STRICT;
+
+-- Revisions that a restore took back. Both bounds are outside.
+CREATE TABLE lost_revisions (
+    after  INTEGER NOT NULL,
+    before INTEGER NOT NULL
+) STRICT;
+
+-- Calls that are known only together, each row within one quarter hour. They are not in `rollups`, which
+-- stays the sum of the counted sightings; reports read both.
+CREATE TABLE sums (
+    -- 0: expired calls. 1, derived: what `imported` adds. These two count, and the others only keep the
+    -- excess of snapshots from growing. 2: copies of expired calls. 3: calls whose summaries have expired.
+    role             INTEGER NOT NULL,
+    is_original      INTEGER NOT NULL,
+    -- The import that brought the calls.
+    import           INTEGER REFERENCES imports,
+    session          INTEGER NOT NULL REFERENCES sessions,
+    context          INTEGER NOT NULL REFERENCES contexts,
+    first_at         INTEGER NOT NULL,
+    last_at          INTEGER NOT NULL,
+    -- The identity of the first call.
+    witness          INTEGER NOT NULL,
+    least_input      INTEGER NOT NULL,
+    most_input       INTEGER NOT NULL,
+    calls            INTEGER NOT NULL,
+    total_input      INTEGER,
+    uncached_input   INTEGER,
+    cache_read       INTEGER,
+    cache_write      INTEGER,
+    cache_write_long INTEGER,
+    output           INTEGER,
+    reasoning        INTEGER,
+    web_searches     INTEGER,
+    file_searches    INTEGER,
+    reported_nanos   INTEGER
+) STRICT;
+CREATE INDEX sums_by_session ON sums (session);
+CREATE INDEX sums_by_time ON sums (first_at);
+
+-- The identities of expired records, so that none is counted again.
+CREATE TABLE expired (
+    id     INTEGER NOT NULL,
+    -- For a call, a hash of the name of a session that showed it.
+    scope  INTEGER NOT NULL,
+    import INTEGER REFERENCES imports,
+    PRIMARY KEY (id, scope)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE imports (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    at       INTEGER NOT NULL,
+    name     TEXT NOT NULL,
+    -- What it displaced is gone, so it cannot be undone.
+    is_final INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- What an import knew of a source. Its records are in the source's file `import:ID`. Without an import, what
+-- the ledger knew when it was copied to this machine.
+CREATE TABLE claims (
+    import       INTEGER REFERENCES imports,
+    source       INTEGER NOT NULL REFERENCES sources,
+    revision     INTEGER NOT NULL,
+    -- From when it had all usage, and from when as single calls.
+    since        INTEGER NOT NULL,
+    calls_since  INTEGER NOT NULL,
+    has_projects INTEGER NOT NULL
+) STRICT;
+
+-- Sums and spans as packages gave them. They yield to the records that they stand for.
+CREATE TABLE imported (
+    id               INTEGER PRIMARY KEY,
+    import           INTEGER NOT NULL REFERENCES imports,
+    displaced_by     INTEGER REFERENCES imports,
+    -- A hash of the rest of the row.
+    digest           INTEGER NOT NULL,
+    is_span          INTEGER NOT NULL,
+    session          INTEGER NOT NULL REFERENCES sessions,
+    context          INTEGER NOT NULL REFERENCES contexts,
+    first_at         INTEGER,
+    last_at          INTEGER,
+    -- For a span, its snapshot.
+    witness          INTEGER NOT NULL,
+    least_input      INTEGER NOT NULL,
+    most_input       INTEGER NOT NULL,
+    calls            INTEGER,
+    total_input      INTEGER,
+    uncached_input   INTEGER,
+    cache_read       INTEGER,
+    cache_write      INTEGER,
+    cache_write_long INTEGER,
+    output           INTEGER,
+    reasoning        INTEGER,
+    web_searches     INTEGER,
+    file_searches    INTEGER,
+    reported_nanos   INTEGER
+) STRICT;
+CREATE INDEX imported_by_session ON imported (session);
+
+-- Calls and snapshots that an import replaced, kept to undo it.
+CREATE TABLE displaced (
+    import INTEGER NOT NULL REFERENCES imports,
+    source INTEGER NOT NULL REFERENCES sources,
+    path   BLOB NOT NULL,
+    parser INTEGER NOT NULL,
+    at     INTEGER NOT NULL,
+    -- A JSON `Record`.
+    record TEXT NOT NULL
+) STRICT;

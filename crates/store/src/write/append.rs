@@ -40,6 +40,7 @@ impl Writer<'_> {
         let (source, generation) =
             self.one("SELECT source, generation FROM files WHERE id = ?", [file], |row| Ok(row.try_into()?))?;
         let target = Target { file, generation, origin: Origin { source, parser } };
+        let records = self.screen(file, target.origin, records)?;
         let mut calls = Vec::with_capacity(records.len());
         let mut last: Option<(&Arc<Context>, _)> = None;
         for record in &records {

@@ -49,7 +49,7 @@ impl Writer<'_> {
 
     /// A file of a source, which is entered if need be. Records that come from no file get a made-up path.
     pub fn file(&mut self, source: SourceKey, path: &Path) -> Result<FileKey> {
-        let place = (source, path_bytes(path));
+        let place = (source, &*self.storable_path(path));
         if self.execute("INSERT OR IGNORE INTO files (source, path) VALUES (?, ?)", place)? > 0 {
             return Ok(FileKey(self.connection.last_insert_rowid()));
         }
@@ -92,7 +92,9 @@ impl Writer<'_> {
         self.add(file, parser, batch.records)?;
         fault::point("after-records");
         batch.problems.iter().try_for_each(|problem| self.add_problem(file, problem))?;
-        if let Some(cursor) = batch.cursor {
+        if !self.keeps_cursors() {
+            self.execute("DELETE FROM cursors WHERE file = ?", [file])?;
+        } else if let Some(cursor) = batch.cursor {
             self.execute("INSERT OR REPLACE INTO cursors VALUES (?, ?)", params![file, cursor])?;
         }
         fault::point("after-cursor");

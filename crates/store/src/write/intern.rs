@@ -26,6 +26,13 @@ pub struct Interned {
     new_projects: BTreeSet<String>,
 }
 
+impl Interned {
+    /// For when contexts or sessions have been deleted or changed.
+    pub fn forget_keys(&mut self) {
+        self.keys.clear();
+    }
+}
+
 impl Writer<'_> {
     /// Asks which repository each project in newly added contexts belongs to, and keeps the answers.
     pub fn place_projects(&mut self, repository_of: impl Fn(&str) -> Option<String>) -> Result<()> {

@@ -5,7 +5,9 @@
 
 mod append;
 mod cover;
+mod expire;
 mod files;
+mod import;
 mod intern;
 mod pair;
 mod repair;
@@ -19,7 +21,10 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 use tokledger_core::{Context, Id, Instant};
 
+pub use expire::{Expiry, Horizons, hidden_path};
 pub use files::FileUpdate;
+pub use import::{Changes, Import};
+pub(crate) use pair::supplements_of;
 
 use crate::{ContextKey, FileKey, Result, SessionKey, Store, View, fault};
 
@@ -41,6 +46,7 @@ pub struct Writer<'a> {
     interned: intern::Interned,
     deltas: rollups::Deltas,
     pending: Pending,
+    gate: expire::Gate,
     next_sighting: i64,
     changes_at_commit: u64,
     /// Declared last, so that it is released after the connection has closed.
@@ -82,7 +88,18 @@ impl<'a> Writer<'a> {
         let view = View::begin(connection, store.path(), "BEGIN IMMEDIATE")?;
         let next_sighting = view.one("SELECT next_sighting FROM ledger", [], |row| Ok(row.get(0)?))?;
         let (interned, deltas, pending) = Default::default();
-        Ok(Self { view, bands, interned, deltas, pending, next_sighting, changes_at_commit: 0, _lock: lock })
+        let gate = expire::Gate::of(&view)?;
+        Ok(Self {
+            view,
+            gate,
+            bands,
+            interned,
+            deltas,
+            pending,
+            next_sighting,
+            changes_at_commit: 0,
+            _lock: lock,
+        })
     }
 
     /// Whether so much is waiting that a commit, or a [`Writer::settle`], is due to keep memory bounded.
@@ -96,6 +113,7 @@ impl<'a> Writer<'a> {
         self.settle_calls()?;
         let sessions = serde_json::to_string(&self.pending.sessions)?;
         self.pair_sessions(&sessions)?;
+        self.resolve_imported(&sessions)?;
         self.resolve_coverage(&sessions)?;
         fault::point("before-aggregation");
         self.flush_rollups()?;

@@ -78,6 +78,6 @@ impl Writer<'_> {
 }
 
 /// The cohort of the spans that a session's paired calls supply.
-pub(super) fn supplements_of(session: SessionKey) -> i64 {
+pub(crate) fn supplements_of(session: SessionKey) -> i64 {
     Id::of("supplements").number(session.0).0
 }

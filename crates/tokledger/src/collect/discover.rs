@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use tokledger_adapters::{Adapter, Support};
+use tokledger_adapters::{Adapter, Flaw, Support};
 
 use crate::Ledger;
 
@@ -16,6 +16,8 @@ pub(crate) struct FoundRoot<'a> {
     pub is_read: bool,
     /// Whether the user named it, so that its absence is a fault.
     pub is_required: bool,
+    /// Why it is not taken to be this machine's own.
+    pub exclusion: Option<Flaw>,
 }
 
 impl Ledger {
@@ -46,12 +48,21 @@ impl Ledger {
                     Some(index) => found[first + index].label = found[first + index].label.take().or(label),
                     None => {
                         targets.push(target);
-                        found.push(FoundRoot { adapter, path, label, is_read: false, is_required });
+                        found.push(FoundRoot {
+                            adapter,
+                            path,
+                            label,
+                            is_read: false,
+                            is_required,
+                            exclusion: None,
+                        });
                     }
                 }
             }
         }
+        let mounts = super::origin::Mounts::read();
         for root in &mut found {
+            root.exclusion = self.exclusion(root, &mounts);
             root.is_read = root.adapter.agent().support != Support::None
                 && self.is_enabled(root.adapter, &root.path, root.label.as_deref());
         }

@@ -1,6 +1,7 @@
 //! Brings the ledger up to date with the agents' logs.
 
 mod discover;
+mod origin;
 mod pipeline;
 mod plan;
 mod repositories;
@@ -98,13 +99,18 @@ impl Ledger {
     }
 
     fn collect_into(&self, writer: &mut Writer<'_>, how: Collect<'_>) -> Result<Collected> {
+        self.heed_privacy(writer);
         let roots = self.find_roots(|agent| how.includes(agent));
         let jobs = self.plan(writer, &roots, how)?;
         let mut collected = self.run_jobs(writer, &jobs, how)?;
         if how.rescan && !collected.was_cancelled {
             writer.rebuild_rollups()?;
         }
+        let have_horizons_moved = !collected.was_cancelled && self.apply_retention(writer)?;
         collected.revision = self.commit_collected(writer)?;
+        if have_horizons_moved {
+            self.trim_backups(writer)?;
+        }
         Ok(collected)
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tokledger_adapters::{Adapter, Flaw, Listing, LogFile};
 use tokledger_core::{Batch, End, Id, Position, Problem, Start};
-use tokledger_store::{FileKey, FileUpdate, SourceKey, Writer};
+use tokledger_store::{FileKey, FileUpdate, SourceKey, Writer, hidden_path};
 
 use super::Collect;
 use super::discover::FoundRoot;
@@ -69,7 +69,8 @@ impl Ledger {
         let mut unseen = writer.known_files(source)?;
         let Listing { files, failures } = listed();
         for file in files {
-            let Some(known) = unseen.remove(file.path.as_os_str().as_encoded_bytes()) else {
+            let path = file.path.as_os_str().as_encoded_bytes();
+            let Some(known) = unseen.remove(path).or_else(|| unseen.remove(&hidden_path(path))) else {
                 let key = writer.file(source, &file.path)?;
                 jobs.push(Job { adapter, file, key, cursor: None, is_reparse: false, is_unchanged: false });
                 continue;
@@ -90,6 +91,7 @@ impl Ledger {
         for (path, Flaw { code, message }) in failures {
             // What lies in a folder that cannot be listed is out of sight, not gone.
             let file = writer.file(source, &path)?;
+            unseen.remove(&hidden_path(path.as_os_str().as_encoded_bytes()));
             unseen.retain(|known, _| {
                 !Path::new(&*String::from_utf8_lossy(known)).starts_with(&*path.to_string_lossy())
             });
@@ -110,6 +112,9 @@ impl Ledger {
 }
 
 fn list(root: &FoundRoot<'_>) -> Listing {
+    if let Some(reason) = root.exclusion.clone() {
+        return Listing { files: Vec::new(), failures: vec![(root.path.clone(), reason)] };
+    }
     if let Err(error) = root.path.metadata()
         && root.is_required
     {

@@ -63,7 +63,8 @@ impl<'a> Scope<'a> {
             }
             let (bounds, day) =
                 (Some((start, start + TimeDelta::milliseconds(QUARTER_HOUR_MS))), Some(self.day(start)));
-            let request_input = profile.has_all_bands.then_some(min_input);
+            let request_input =
+                (profile.has_all_bands && min_input != Rollup::MIXED_INPUTS).then_some(min_input);
             visit(&Entry {
                 profile: &profile,
                 session: owner,

@@ -44,7 +44,7 @@ impl Writer<'_> {
                 ordered.iter().filter(|(of, _)| *of == order).map(|(_, cohort)| *cohort).collect();
             match reach {
                 "process" => due.extend(self.affected_processes()?),
-                "agent summary" => due.extend(self.affected_summaries()?),
+                "agent summary" => due.extend(self.affected_summaries(!due.is_empty())?),
                 _ => {}
             }
             self.in_channel_order(due)?.into_iter().try_for_each(|cohort| self.resolve_cohort(cohort))?;
@@ -58,10 +58,8 @@ impl Writer<'_> {
         for cohort in cohorts {
             let context =
                 self.column("SELECT context FROM snapshots WHERE cohort = ? LIMIT 1", [cohort])?.pop();
-            keyed.push((
-                context.map(|key| self.context(key)).transpose()?.map(|stored| stored.context.channel),
-                cohort,
-            ));
+            let stored = context.map(|key| self.context(key)).transpose()?;
+            keyed.push((stored.map(|stored| summary::order(&stored)), cohort));
         }
         keyed.sort_unstable();
         Ok(keyed.into_iter().map(|(_, cohort)| cohort).collect())
@@ -70,7 +68,7 @@ impl Writer<'_> {
     fn resolve_cohort(&mut self, cohort: i64) -> Result<()> {
         let stored = self.cohort(cohort)?;
         let snapshots: Vec<Snapshot> = stored.iter().map(|stored| stored.snapshot.clone()).collect();
-        let spans = match stored.first().map(|first| (first, &first.snapshot.covers)) {
+        let mut spans = match stored.first().map(|first| (first, &first.snapshot.covers)) {
             None => Vec::new(),
             Some((first, Covers::Process { duration_ms })) => self.process_excess(first, *duration_ms)?,
             Some((first, Covers::Summary { same_source, .. })) => {
@@ -78,6 +76,7 @@ impl Writer<'_> {
             }
             Some(_) => resolve_series(&snapshots, &self.series_calls(&stored)?),
         };
+        self.drop_expired_spans(&stored, &mut spans)?;
         let sql = "DELETE FROM spans WHERE cohort = ? RETURNING session, context, first_at, last_at";
         let removed: Vec<(_, _, Option<i64>, Option<i64>)> =
             self.all(sql, [cohort], |row| Ok(row.try_into()?))?;
@@ -146,7 +145,7 @@ impl Writer<'_> {
             supplements.extend(added.filter_map(|span| Some((*pairs.get(&span.origin.0)?, span.usage))));
             repeats.extend(pairs.into_keys());
         }
-        let mut calls = Vec::new();
+        let mut calls = self.stand_ins(sessions)?;
         for sighting in
             self.distinct_sightings(sessions)?.iter().filter(|sighting| !repeats.contains(&sighting.id.0))
         {

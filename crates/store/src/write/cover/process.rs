@@ -28,14 +28,15 @@ impl Writer<'_> {
             own.iter().flat_map(|call| &call.context.project).chain(&owner.context.project).collect();
         let mut sessions = BTreeSet::new();
         self.each(
-            "SELECT session, context FROM runs WHERE last_at >= ? AND first_at < ?",
+            "SELECT session, context FROM runs WHERE last_at >= ?1 AND first_at < ?2
+             UNION ALL SELECT session, context FROM sums WHERE first_at >= ?1 AND first_at < ?2",
             window.millis(),
             |row| {
                 let (session, context): (SessionKey, _) = row.try_into()?;
                 let other = self.context(context)?;
                 if session != stored.session
                     && is_peer(&owner, &other)
-                    && projects.iter().any(|project| lies_in(project, &other))
+                    && (projects.is_empty() || projects.iter().any(|project| lies_in(project, &other)))
                 {
                     sessions.insert(session);
                 }
@@ -62,7 +63,7 @@ impl Writer<'_> {
                 } else {
                     return Ok(false);
                 };
-                let is_in_project = || owner.context.project.iter().any(|project| lies_in(project, changed));
+                let is_in_project = || owner.context.project.iter().all(|project| lies_in(project, changed));
                 Ok(if window == TimeRange::ALL { is_in_project() } else { window.touches(bounds) })
             },
         )
@@ -73,6 +74,7 @@ fn is_peer(owner: &StoredContext, other: &StoredContext) -> bool {
     (owner.host, &owner.agent) == (other.host, &other.agent)
 }
 
+/// Where projects are not kept, any call may.
 fn lies_in(project: &str, other: &StoredContext) -> bool {
-    other.context.project.as_ref().is_some_and(|folder| Path::new(folder).starts_with(project))
+    other.context.project.as_ref().is_none_or(|folder| Path::new(folder).starts_with(project))
 }

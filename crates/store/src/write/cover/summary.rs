@@ -4,15 +4,19 @@ use foldhash::HashSet;
 use tokledger_core::coverage::{Tally, pool_summaries};
 use tokledger_core::{Channel, Covers, Snapshot, Span, Usage};
 
-use crate::{ContextKey, Result, Sighting, StoredSnapshot, TimeRange, Writer};
+use crate::{ContextKey, Result, Sighting, StoredContext, StoredSnapshot, StoredSum, TimeRange, Writer};
 
 impl Writer<'_> {
-    pub(super) fn affected_summaries(&self) -> Result<Vec<i64>> {
+    pub(super) fn affected_summaries(&self, has_new_summaries: bool) -> Result<Vec<i64>> {
         let sql =
             "SELECT DISTINCT cohort FROM snapshots WHERE reach <> 'nothing' AND reach = 'agent summary'";
+        // One summary may yield to another, whose spans are not made yet.
+        if has_new_summaries {
+            return self.column(sql, []);
+        }
         self.affected(self.column(sql, [])?, |stored, owner, changed, (first, last)| {
             let Covers::Summary { since, until, .. } = stored.snapshot.covers else { return Ok(false) };
-            Ok(owner.agent == changed.agent
+            Ok(shares_an_agent(owner, changed)
                 && Some(last) >= since
                 && until.is_none_or(|until| first <= until))
         })
@@ -38,9 +42,9 @@ impl Writer<'_> {
                 let is_in_scope = if same_source {
                     other.source == owner.source
                 } else {
-                    other.host == owner.host && other.agent == owner.agent
+                    other.host == owner.host && shares_an_agent(&owner, &other)
                 };
-                if is_in_scope && (!is_summary || other.context.channel < owner.context.channel) {
+                if is_in_scope && (!is_summary || order(&other) < order(&owner)) {
                     covered.add_usage(&other.context.model, &other.context.provider, usage, calls);
                 }
                 Result::<()>::Ok(())
@@ -70,6 +74,9 @@ impl Writer<'_> {
                     })?;
                 }
             }
+            for StoredSum { context, sum, .. } in self.summarized_sums(session, window)? {
+                cover(context, &sum.usage, sum.calls, false)?;
+            }
             for span in
                 other_spans.iter().filter(|span| span.bounds.is_none_or(|bounds| window.touches(bounds)))
             {
@@ -79,4 +86,14 @@ impl Writer<'_> {
         }
         Ok(spans)
     }
+}
+
+/// A total that another tool saved for several agents together names them all, as in `a+b`.
+fn shares_an_agent(a: &StoredContext, b: &StoredContext) -> bool {
+    a.agent == b.agent || a.agent.split('+').any(|agent| b.agent.split('+').any(|other| other == agent))
+}
+
+/// Of two summaries, the greater yields: that of the lesser channel, or else of more agents.
+pub(super) fn order(summary: &StoredContext) -> (Channel, usize, String) {
+    (summary.context.channel, summary.agent.split('+').count(), summary.agent.clone())
 }
