@@ -40,6 +40,8 @@ pub struct Backend {
     pub(crate) scheduler: OnceLock<Scheduler>,
     /// The telemetry receiver, or why it could not start.
     pub(crate) receiver: Mutex<Option<Result<Receiver, String>>>,
+    /// The file that a confirmed import reads.
+    pub(crate) previewed_import: Mutex<Option<PathBuf>>,
     pub(crate) shell: Box<dyn Shell>,
 }
 
@@ -52,6 +54,7 @@ impl Backend {
             ledger: Mutex::default(),
             scheduler: OnceLock::new(),
             receiver: Mutex::default(),
+            previewed_import: Mutex::default(),
             shell: Box::new(shell),
         })
     }

@@ -12,8 +12,12 @@ use tokledger::dashboard::{Exploration, ExploreQuery, Overview, OverviewQuery, T
 use tokledger::pricing::PastPrices;
 use tokledger::receiver::{self, IssuedToken, Token};
 use tokledger::schedule::{Status, TaskStatus};
-use tokledger::{Dimension, PriceFeeds, PriceReport, PriceUpdate, Query, Root, SettingChange, Source};
+use tokledger::{
+    Backup, Dimension, Export, ExportFormat, Import, Imported, PriceFeeds, PriceReport, PriceUpdate, Query,
+    Regrouping, Retention, RetentionPreview, Root, SettingChange, Source, Storage,
+};
 
+use crate::backend::lock;
 use crate::setup::Setup;
 use crate::{Activity, Backend, Pick, to_json};
 
@@ -143,6 +147,26 @@ commands! {
     fn revoke_token(id => String) -> Vec<Token> { backend.ledger()?.revoke_tokens(&id)? }
     fn telemetry_setup(Telemetry { agent, port, secret } => Telemetry) -> receiver::Setup {
         backend.ledger()?.telemetry_setup(&agent, port, Some(&secret))?
+    }
+
+    fn storage(() => ()) -> Storage { backend.ledger()?.storage()? }
+    fn back_up(() => ()) -> Backup { backend.ledger()?.backup(None)? }
+    fn retention(() => ()) -> Retention { backend.ledger()?.retention()? }
+    fn preview_retention(limits => Retention) -> RetentionPreview { backend.ledger()?.preview_retention(limits)? }
+    fn set_retention(limits => Retention) -> RetentionPreview { backend.ledger()?.set_retention(limits, None)? }
+    fn regrouping(() => ()) -> Regrouping { backend.ledger()?.preview_regrouping(None, None)? }
+    fn export_package(format => ExportFormat) -> Option<PathBuf> {
+        let path = backend.shell.pick(Pick::Save("usage.tokledger"));
+        path.map(|path| backend.ledger()?.export(&Export::new(format), &path).map(|_| path)).transpose()?
+    }
+    fn preview_import(() => ()) -> Option<Imported> {
+        let path = backend.shell.pick(Pick::Open);
+        lock(&backend.previewed_import).clone_from(&path);
+        path.map(|path| backend.ledger()?.import(&path, Import { dry_run: true, ..Import::default() })).transpose()?
+    }
+    fn confirm_import(() => ()) -> Option<Imported> {
+        let path = lock(&backend.previewed_import).clone();
+        path.map(|path| backend.ledger()?.import(&path, Import::default())).transpose()?
     }
 
     fn prices(() => ()) -> PriceReport { backend.ledger()?.prices(&Query::default())? }

@@ -11,6 +11,10 @@ export type Commands = {
     input: NewRoot;
     output: string | null;
   };
+  back_up: {
+    input: null;
+    output: Backup;
+  };
   cancel: {
     input: null;
     output: null;
@@ -19,9 +23,17 @@ export type Commands = {
     input: SettingChange[];
     output: null;
   };
+  confirm_import: {
+    input: null;
+    output: Imported | null;
+  };
   explore: {
     input: ExploreQuery;
     output: Exploration;
+  };
+  export_package: {
+    input: ExportFormat;
+    output: string | null;
   };
   export_table: {
     input: TableExport;
@@ -43,6 +55,14 @@ export type Commands = {
     input: OverviewQuery;
     output: Overview;
   };
+  preview_import: {
+    input: null;
+    output: Imported | null;
+  };
+  preview_retention: {
+    input: Retention;
+    output: RetentionPreview;
+  };
   price_file: {
     input: null;
     output: string;
@@ -59,9 +79,17 @@ export type Commands = {
     input: null;
     output: PriceUpdate;
   };
+  regrouping: {
+    input: null;
+    output: Regrouping;
+  };
   remove_task: {
     input: null;
     output: TaskStatus;
+  };
+  retention: {
+    input: null;
+    output: Retention;
   };
   revoke_token: {
     input: string;
@@ -70,6 +98,10 @@ export type Commands = {
   save_price_file: {
     input: string;
     output: null;
+  };
+  set_retention: {
+    input: Retention;
+    output: RetentionPreview;
   };
   set_source_enabled: {
     input: SourceSwitch;
@@ -86,6 +118,10 @@ export type Commands = {
   start_collecting: {
     input: null;
     output: Status;
+  };
+  storage: {
+    input: null;
+    output: Storage;
   };
   task: {
     input: null;
@@ -120,6 +156,7 @@ export type SettingChange =
       index: number;
       key: string;
     };
+export type ImportKind = "package" | "ledger" | "ccusage";
 export type PeriodKind = "hour" | "day" | "week" | "month";
 export type Measure =
   | {
@@ -196,6 +233,7 @@ export type Purpose = "main" | "subagent" | "auxiliary";
 export type Severity = "note" | "warning" | "error";
 export type SourceStatus =
   "ok" | "empty" | "partial" | "failed" | "gone" | "disabled" | "detected" | "not_found";
+export type ExportFormat = "detail" | "aggregate" | "jsonl" | "csv";
 export type TableFormat = "csv" | "json";
 export type Trigger = "manual" | "change" | "time" | "retry";
 export type TimeOfDay = string;
@@ -233,6 +271,10 @@ export type BudgetDoubt =
       tokens: Count;
     }
   | {
+      kind: "declined";
+      tokens: Count;
+    }
+  | {
       kind: "unread_source";
     }
   | {
@@ -261,6 +303,22 @@ export type Activity =
 export interface NewRoot {
   agent: string;
   label: string | null;
+}
+export interface Backup {
+  bytes: Count;
+  made_at: string | null;
+  path: string;
+}
+export interface Imported {
+  calls_change: Count;
+  hosts: string[];
+  id: Count | null;
+  is_dry_run: boolean;
+  kind: ImportKind | null;
+  records_added: Count;
+  records_known: Count;
+  records_replaced: Count;
+  tokens_change: Count;
 }
 export interface ExploreQuery {
   chart: ChartQuery;
@@ -741,6 +799,25 @@ export interface Limit {
   used_percent: number;
   window_minutes: number | null;
 }
+export interface Retention {
+  details_days: number | null;
+  summaries_days: number | null;
+}
+export interface RetentionPreview {
+  backups: Count;
+  details: Loss;
+  details_since: string | null;
+  retention: Retention;
+  summaries: Loss;
+  summaries_since: string | null;
+  timezone: string;
+}
+export interface Loss {
+  calls: Count;
+  first_day: string | null;
+  known_tokens: Count;
+  last_day: string | null;
+}
 export interface PriceReport {
   models: UsedModel[];
   published: PublishedPrices;
@@ -765,6 +842,12 @@ export interface PriceUpdate {
   differ_in_past: string[];
   is_past_replaced: boolean;
   published: PublishedPrices;
+}
+export interface Regrouping {
+  apart_from_days: Loss[];
+  apart_from_weeks: Loss[];
+  exact: Loss;
+  timezone: string;
 }
 export interface Token {
   agent: string;
@@ -801,6 +884,7 @@ export interface Settings {
   budgets: Budget[];
   desktop: DesktopSettings;
   month_start_day: number | null;
+  privacy: PrivacySettings;
   schedule: ScheduleSettings;
   sources: SourceSettings;
   timezone: string | null;
@@ -812,6 +896,9 @@ export interface DesktopSettings {
   receiver_port: number | null;
   theme: Theme | null;
   tray: boolean;
+}
+export interface PrivacySettings {
+  projects: boolean;
 }
 export interface ScheduleSettings {
   at: TimeOfDay[];
@@ -829,6 +916,7 @@ export interface SourceSchedule {
   watch: boolean | null;
 }
 export interface SourceSettings {
+  authorized: string[];
   disabled: string[];
   enabled: string[];
   roots: Root[];
@@ -845,6 +933,14 @@ export interface Status {
   scanning: string | null;
   settings_error: string | null;
   sources: SourceRuns[];
+}
+export interface Storage {
+  backup_bytes: Count;
+  backups: Backup[];
+  database_bytes: Count;
+  free_bytes: Count;
+  path: string;
+  wal_bytes: Count;
 }
 export interface Telemetry {
   agent: string;

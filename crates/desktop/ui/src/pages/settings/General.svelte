@@ -5,6 +5,7 @@
   import Setting from "../../components/Setting.svelte";
   import { count, dayPart } from "../../i18n/format";
   import { t } from "../../i18n/text.svelte";
+  import { ask } from "../../ipc/client";
   import type { AppSetup } from "../../ipc/types";
   import { Answer } from "../../state/answer.svelte";
   import { app } from "../../state/app.svelte";
@@ -16,6 +17,14 @@
   const system = $derived<[null, string]>([null, t("settings.system")]);
   /** In this order they are the first days of 2024. */
   const weekdays = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+  function setZone(value: string | null) {
+    void app.change(async () => {
+      await ask("change_settings", [{ action: "set", key: "timezone", value }]);
+      const apart = (await ask("regrouping", null)).apart_from_days.length;
+      return apart > 0 && t("retention.regrouped", { count: count(apart) });
+    });
+  }
 
   /** Each language names itself, so that anyone can find their own. */
   function languageName(tag: string): string {
@@ -49,7 +58,7 @@
       label={t("settings.zone")}
       options={[system, ...(zones.value ?? [setup.timezone]).map((zone): [string, string] => [zone, zone])]}
       value={settings.timezone}
-      onchange={(zone) => app.set("timezone", zone)}
+      onchange={setZone}
     />
   </Setting>
   <Setting label={t("settings.week_start")}>

@@ -5,8 +5,10 @@
   import type { AppSetup } from "../../ipc/types";
   import Background from "./Background.svelte";
   import Budgets from "./Budgets.svelte";
+  import Data from "./Data.svelte";
   import General from "./General.svelte";
   import Prices from "./Prices.svelte";
+  import Retention from "./Retention.svelte";
 
   const { setup }: { setup: AppSetup } = $props();
 </script>
@@ -20,6 +22,8 @@
   <div class="stack">
     <Budgets {setup} />
     <Prices />
+    <Data />
+    <Retention />
   </div>
 </div>
 <p class="muted small">{t("settings.file", { path: homePath(setup.paths.config_folder) })}</p>
