@@ -143,7 +143,10 @@ impl<W: Write> LineWriter<W> {
 }
 
 /// What a line says.
-#[expect(clippy::large_enum_variant, reason = "nearly all are items, and a box would cost an allocation each")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly all are items, and a box would cost an allocation each"
+)]
 pub enum Entry {
     Source(Box<Provenance>),
     Item(u32, Item),
