@@ -49,7 +49,7 @@ fn on_figures(totals: &Figures, at_todays_prices: bool) {
     let when = if at_todays_prices { "today's API list prices" } else { "API list prices" };
     note(format_args!("Cost is at {when}, not a bill. Some calls never reach the logs."));
     if totals.reference_cost().any(|cost| cost.is_assumed) {
-        note("Some of it assumes a cache lifetime or a request size that the logs lack.");
+        note("Some of it rests on assumptions; `tokledger explain` names them.");
     }
     for (kind, meaning) in
         [(CostKind::Estimate, "On your declared channels"), (CostKind::Reported, "As reported by the agents")]
