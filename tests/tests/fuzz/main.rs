@@ -7,6 +7,7 @@
 mod evidence;
 mod logs;
 mod mutate;
+mod packages;
 mod telemetry;
 mod user_files;
 

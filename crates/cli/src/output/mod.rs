@@ -14,6 +14,8 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 pub use cell::{Cell, amounts, compact, duration, grouped, limit_name, money};
 use serde::Serialize;
 pub use sheet::{Column, Sheet};
+pub use tokledger::evidence::diagnostics::printable;
+use tokledger::evidence::diagnostics::steers_terminals;
 
 /// How an answer is printed.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -77,7 +79,7 @@ pub fn json_line(value: &impl Serialize) -> io::Result<()> {
 
 fn print_json(text: String) -> io::Result<()> {
     // JSON escapes only the C0 controls, and terminals obey others too.
-    let is_raw_control = |character: char| character > '~' && is_control(character);
+    let is_raw_control = |character: char| character > '~' && steers_terminals(character);
     let escaped = |character: char| {
         if is_raw_control(character) { format!("\\u{:04x}", character as u32) } else { character.into() }
     };
@@ -100,15 +102,6 @@ pub fn note(text: impl Display) {
 
 pub fn stdout() -> BufWriter<io::StdoutLock<'static>> {
     BufWriter::with_capacity(64 << 10, io::stdout().lock())
-}
-
-/// The text with everything that could steer a terminal, or reorder its text, replaced.
-pub fn printable(text: &str) -> String {
-    text.replace(is_control, "\u{FFFD}")
-}
-
-fn is_control(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
 /// "1 file", "1,200 files".

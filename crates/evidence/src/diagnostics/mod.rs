@@ -29,5 +29,5 @@ pub use fix::apply_fixes;
 pub use render::{Style, render};
 pub use source::SourceText;
 pub use suggest::{closest, is_same_word};
-pub use text::{printable, quoted};
+pub use text::{printable, quoted, steers_terminals};
 pub use waiver::waive;

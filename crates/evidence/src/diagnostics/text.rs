@@ -5,9 +5,12 @@ const MAX_QUOTED_CHARS: usize = 120;
 
 /// Replaces whatever could steer a terminal or reorder what it shows.
 pub fn printable(text: &str) -> String {
-    let is_unsafe =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_unsafe(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
+    text.replace(steers_terminals, "\u{FFFD}")
+}
+
+/// Whether a character is a control, or reorders the text around it.
+pub fn steers_terminals(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A name in backticks, printable and of bounded length.
