@@ -45,9 +45,9 @@ impl Writer<'_> {
         let cohort = supplements_of(session);
         self.execute("DELETE FROM spans WHERE cohort = ?", [cohort])?;
         for Pair { primary, secondary, supplement } in pairs {
-            // A fork may hold both halves of a pair again; the supplement stays with the better sighting.
+            // A fork may hold both halves of a pair again; the supplement stays in the best sighting's session.
             let Some(tokens) = supplement else { continue };
-            if self.rows_of(calls[secondary].id)?.first() == Some(&sightings[secondary].row) {
+            if self.sightings_of(calls[secondary].id)?.first().is_some_and(|best| best.session == session) {
                 let Sighting { at, context, .. } = sightings[primary];
                 let part = Part { calls: Some(0), usage: tokens.into(), ..Part::default() };
                 self.insert_span(
