@@ -15,7 +15,7 @@ use crate::{Ledger, Result};
 /// Beyond this, the one writer is the limit.
 const MAX_READERS: usize = 8;
 /// How many deliveries may wait for the writer: enough to read on through a commit, and a bound on memory.
-const QUEUED_DELIVERIES: usize = 20;
+const QUEUED_DELIVERIES: usize = 32;
 /// Small files are delivered together, since waking the writer costs more than storing one.
 const DELIVERY_RECORDS: usize = 1024;
 const DELIVERY_BYTES: u64 = 16 << 20;
