@@ -117,7 +117,8 @@ fn a_mutated_price_feed_is_refused_or_gives_a_snapshot_that_opens() {
         if let Ok(catalog) = feeds::convert(&texts[0], &texts[1])
             && let Ok(snapshot) = PriceSnapshot::new(None, as_of, &catalog)
         {
-            let opened = PriceSnapshot::open(snapshot.text().to_owned()).expect(&texts.concat());
+            let opened = PriceSnapshot::open(snapshot.text().to_owned())
+                .unwrap_or_else(|error| panic!("{error}: {}", texts.concat()));
             use_prices(&PriceBook::default().with_snapshot(opened));
         }
     });
