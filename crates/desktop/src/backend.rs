@@ -1,10 +1,10 @@
 use std::num::NonZeroU16;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokledger::receiver::Receiver;
 use tokledger::schedule::{Scheduler, Task};
-use tokledger::{DesktopSettings, Ledger, Options};
+use tokledger::{DesktopSettings, Ledger, Options, Regrouping, Restored, Settings, WeekStart};
 
 use crate::{Activity, Error, Language};
 
@@ -27,6 +27,8 @@ pub enum Pick<'a> {
     Folder,
     /// A file to read.
     Open,
+    /// A file to read, with the folder to start in.
+    OpenIn(&'a Path),
     /// A file to write, with the name to suggest.
     Save(&'a str),
 }
@@ -42,6 +44,8 @@ pub struct Backend {
     pub(crate) receiver: Mutex<Option<Result<Receiver, String>>>,
     /// The file that a confirmed import reads.
     pub(crate) previewed_import: Mutex<Option<PathBuf>>,
+    /// The file that a confirmed restore reads.
+    previewed_backup: Mutex<Option<PathBuf>>,
     pub(crate) shell: Box<dyn Shell>,
 }
 
@@ -55,6 +59,7 @@ impl Backend {
             scheduler: OnceLock::new(),
             receiver: Mutex::default(),
             previewed_import: Mutex::default(),
+            previewed_backup: Mutex::default(),
             shell: Box::new(shell),
         })
     }
@@ -82,6 +87,29 @@ impl Backend {
         self.scheduler.get().inspect(|scheduler| scheduler.reload());
         self.send_alerts();
         Ok(())
+    }
+
+    /// What these two settings would do to the history. No zone means the system's, as in the settings.
+    pub(crate) fn preview_calendar(
+        &self,
+        timezone: Option<String>,
+        week_start: WeekStart,
+    ) -> tokledger::Result<Regrouping> {
+        let settings = Settings { timezone, week_start, ..self.ledger()?.settings().clone() };
+        Ledger::open(self.options.clone().settings(settings))?.preview_regrouping(None, None)
+    }
+
+    /// Asks for a backup. Like [`Backend::restore`], it works when the ledger is too damaged to open.
+    pub(crate) fn preview_restore(&self) -> tokledger::Result<Option<Restored>> {
+        let path = self.shell.pick(Pick::OpenIn(&self.options.paths().data_folder.join("backups")));
+        lock(&self.previewed_backup).clone_from(&path);
+        path.map(|path| Ledger::preview_restore(self.options.clone(), &path)).transpose()
+    }
+
+    /// Replaces the ledger with the backup that was last previewed.
+    pub(crate) fn restore(&self) -> tokledger::Result<Option<Restored>> {
+        let path = lock(&self.previewed_backup).clone();
+        path.map(|path| Ledger::restore(self.options.clone(), &path)).transpose()
     }
 
     /// This ledger's OS task, which runs this program. An AppImage's own path lasts only while it runs.

@@ -13,8 +13,9 @@ use tokledger::pricing::PastPrices;
 use tokledger::receiver::{self, IssuedToken, Token};
 use tokledger::schedule::{Status, TaskStatus};
 use tokledger::{
-    Backup, Dimension, Export, ExportFormat, Import, Imported, PriceFeeds, PriceReport, PriceUpdate, Query,
-    Regrouping, Retention, RetentionPreview, Root, SettingChange, Source, Storage,
+    Backup, Dimension, Export, ExportFormat, Import, ImportRecord, Imported, PriceFeeds, PriceReport,
+    PriceUpdate, ProjectsPreview, Query, Regrouping, Restored, Retention, RetentionPreview, Root,
+    SettingChange, Source, Storage, WeekStart,
 };
 
 use crate::backend::lock;
@@ -102,6 +103,12 @@ struct Telemetry {
     secret: String,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct CalendarChoice {
+    timezone: Option<String>,
+    week_start: WeekStart,
+}
+
 commands! {
     backend;
 
@@ -151,10 +158,17 @@ commands! {
 
     fn storage(() => ()) -> Storage { backend.ledger()?.storage()? }
     fn back_up(() => ()) -> Backup { backend.ledger()?.backup(None)? }
+    fn preview_restore(() => ()) -> Option<Restored> { backend.preview_restore()? }
+    fn confirm_restore(() => ()) -> Option<Restored> { backend.restore()? }
     fn retention(() => ()) -> Retention { backend.ledger()?.retention()? }
     fn preview_retention(limits => Retention) -> RetentionPreview { backend.ledger()?.preview_retention(limits)? }
     fn set_retention(limits => Retention) -> RetentionPreview { backend.ledger()?.set_retention(limits, None)? }
-    fn regrouping(() => ()) -> Regrouping { backend.ledger()?.preview_regrouping(None, None)? }
+    fn preview_regrouping(CalendarChoice { timezone, week_start } => CalendarChoice) -> Regrouping {
+        backend.preview_calendar(timezone, week_start)?
+    }
+    fn preview_forget_projects(() => ()) -> ProjectsPreview { backend.ledger()?.preview_forget_projects()? }
+    fn forget_projects(() => ()) -> ProjectsPreview { backend.ledger()?.forget_projects()? }
+
     fn export_package(format => ExportFormat) -> Option<PathBuf> {
         let path = backend.shell.pick(Pick::Save("usage.tokledger"));
         path.map(|path| backend.ledger()?.export(&Export::new(format), &path).map(|_| path)).transpose()?
@@ -168,6 +182,9 @@ commands! {
         let path = lock(&backend.previewed_import).clone();
         path.map(|path| backend.ledger()?.import(&path, Import::default())).transpose()?
     }
+    fn imports(() => ()) -> Vec<ImportRecord> { backend.ledger()?.imports()? }
+    fn preview_undo_import(id => i64) -> Imported { backend.ledger()?.undo_import(id, true)? }
+    fn undo_import(id => i64) -> Imported { backend.ledger()?.undo_import(id, false)? }
 
     fn prices(() => ()) -> PriceReport { backend.ledger()?.prices(&Query::default())? }
     fn price_file(() => ()) -> String { backend.ledger()?.price_file_text()? }

@@ -44,6 +44,7 @@ impl Shell for Native {
         let picked = match what {
             Pick::Folder => dialog.blocking_pick_folder(),
             Pick::Open => dialog.blocking_pick_file(),
+            Pick::OpenIn(folder) => dialog.set_directory(folder).blocking_pick_file(),
             Pick::Save(name) => dialog.set_file_name(name).blocking_save_file(),
         };
         picked?.into_path().ok()

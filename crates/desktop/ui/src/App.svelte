@@ -6,6 +6,7 @@
   import { t } from "./i18n/text.svelte";
   import Explore from "./pages/explore/Explore.svelte";
   import Overview from "./pages/overview/Overview.svelte";
+  import Restore from "./pages/settings/Restore.svelte";
   import Settings from "./pages/settings/Settings.svelte";
   import Sources from "./pages/sources/Sources.svelte";
   import Sidebar from "./Sidebar.svelte";
@@ -45,7 +46,9 @@
     <h1>{t("failure.title")}</h1>
     <Notice>{app.failure}</Notice>
     <p class="muted">{t("failure.advice")}</p>
-    <p><button class="button primary" onclick={() => app.refresh()}>{t("action.retry")}</button></p>
+    <div class="row">
+      <button class="button primary" onclick={() => app.refresh()}>{t("action.retry")}</button><Restore />
+    </div>
   </main>
 {:else if app.setup}
   <div class="window">
@@ -70,14 +73,14 @@
       </main>
     {/key}
   </div>
-  {#if app.toast}
-    <div class={["toast", { error: app.toast.isError }]} role={app.toast.isError ? "alert" : "status"}>
-      {app.toast.text}
-      <button class="button quiet" aria-label={t("action.close")} onclick={() => (app.toast = undefined)}>
-        <X size={15} />
-      </button>
-    </div>
-  {/if}
+{/if}
+{#if app.toast}
+  <div class={["toast", { error: app.toast.isError }]} role={app.toast.isError ? "alert" : "status"}>
+    {app.toast.text}
+    <button class="button quiet" aria-label={t("action.close")} onclick={() => (app.toast = undefined)}>
+      <X size={15} />
+    </button>
+  </div>
 {/if}
 
 <style>

@@ -20,6 +20,8 @@ function number(value: Count, options: Intl.NumberFormatOptions): string {
 
 export const count = (value: Count) => number(value, {});
 
+export const difference = (value: Count) => number(value, { signDisplay: "exceptZero" });
+
 export const compact = (value: Count) => number(value, { notation: "compact", maximumSignificantDigits: 3 });
 
 export const percent = (fraction: number) => number(fraction, { style: "percent", minimumFractionDigits: 1 });

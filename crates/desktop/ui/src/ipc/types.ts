@@ -27,6 +27,10 @@ export type Commands = {
     input: null;
     output: Imported | null;
   };
+  confirm_restore: {
+    input: null;
+    output: Restored | null;
+  };
   explore: {
     input: ExploreQuery;
     output: Exploration;
@@ -43,6 +47,14 @@ export type Commands = {
     input: FilterValues;
     output: string[];
   };
+  forget_projects: {
+    input: null;
+    output: ProjectsPreview;
+  };
+  imports: {
+    input: null;
+    output: ImportRecord[];
+  };
   install_task: {
     input: null;
     output: TaskStatus;
@@ -55,13 +67,29 @@ export type Commands = {
     input: OverviewQuery;
     output: Overview;
   };
+  preview_forget_projects: {
+    input: null;
+    output: ProjectsPreview;
+  };
   preview_import: {
     input: null;
     output: Imported | null;
   };
+  preview_regrouping: {
+    input: CalendarChoice;
+    output: Regrouping;
+  };
+  preview_restore: {
+    input: null;
+    output: Restored | null;
+  };
   preview_retention: {
     input: Retention;
     output: RetentionPreview;
+  };
+  preview_undo_import: {
+    input: Count;
+    output: Imported;
   };
   price_file: {
     input: null;
@@ -78,10 +106,6 @@ export type Commands = {
   refresh_prices: {
     input: null;
     output: PriceUpdate;
-  };
-  regrouping: {
-    input: null;
-    output: Regrouping;
   };
   remove_task: {
     input: null;
@@ -134,6 +158,10 @@ export type Commands = {
   tokens: {
     input: null;
     output: Token[];
+  };
+  undo_import: {
+    input: Count;
+    output: Imported;
   };
   zones: {
     input: null;
@@ -319,6 +347,11 @@ export interface Imported {
   records_known: Count;
   records_replaced: Count;
   tokens_change: Count;
+}
+export interface Restored {
+  calls: Count;
+  calls_before: Count | null;
+  replaced: string | null;
 }
 export interface ExploreQuery {
   chart: ChartQuery;
@@ -636,6 +669,17 @@ export interface FilterValues {
   dimension: Dimension;
   selection: ExploreQuery;
 }
+export interface ProjectsPreview {
+  backups: Count;
+  branches: Count;
+  projects: Count;
+}
+export interface ImportRecord {
+  at: string;
+  can_undo: boolean;
+  id: Count;
+  name: string;
+}
 export interface TaskStatus {
   is_enabled: boolean;
   kind: string;
@@ -799,6 +843,22 @@ export interface Limit {
   used_percent: number;
   window_minutes: number | null;
 }
+export interface CalendarChoice {
+  timezone: string | null;
+  week_start: WeekStart;
+}
+export interface Regrouping {
+  apart_from_days: Loss[];
+  apart_from_weeks: Loss[];
+  exact: Loss;
+  timezone: string;
+}
+export interface Loss {
+  calls: Count;
+  first_day: string | null;
+  known_tokens: Count;
+  last_day: string | null;
+}
 export interface Retention {
   details_days: number | null;
   summaries_days: number | null;
@@ -811,12 +871,6 @@ export interface RetentionPreview {
   summaries: Loss;
   summaries_since: string | null;
   timezone: string;
-}
-export interface Loss {
-  calls: Count;
-  first_day: string | null;
-  known_tokens: Count;
-  last_day: string | null;
 }
 export interface PriceReport {
   models: UsedModel[];
@@ -842,12 +896,6 @@ export interface PriceUpdate {
   differ_in_past: string[];
   is_past_replaced: boolean;
   published: PublishedPrices;
-}
-export interface Regrouping {
-  apart_from_days: Loss[];
-  apart_from_weeks: Loss[];
-  exact: Loss;
-  timezone: string;
 }
 export interface Token {
   agent: string;

@@ -68,3 +68,40 @@ test("a price of the user's own reaches the figures", async ({ app, page }) => {
   await app.open("Overview");
   await expect(app.button(/^Today/)).toContainText("$3.50");
 });
+
+test("a zone that cuts through a day's sum is saved only after its notice is confirmed", async ({
+  app,
+  page,
+}) => {
+  app.user.log(usual);
+  app.user.configure("");
+  const day = {
+    date: "2026-03-10",
+    agent: "claude",
+    modelName: "claude-sonnet-4-6",
+    inputTokens: 7000,
+    outputTokens: 0,
+  };
+  app.user.write("report.json", JSON.stringify({ daily: [day] }));
+  app.pick = app.user.path("report.json");
+  await app.start();
+  await expect(app.legend).toHaveCount(2);
+  await app.open("Settings");
+  await app.button("Choose a file").click();
+  await app.button("Import").click();
+  await expect(app.button("Undo import")).toBeVisible();
+
+  const zone = page.getByRole("combobox", { name: "Time zone" });
+  await zone.selectOption("Pacific/Auckland");
+  await expect(page.getByRole("dialog")).toContainText(
+    /regroup exactly: 5.*Mar 10\s–\s11, 2026\s*7,000 Tokens/s,
+  );
+  await app.button("Cancel").click();
+  await expect(zone.locator("option:checked")).toHaveText("System");
+  expect(app.user.read("ledger/config.toml")).toBe("");
+
+  await zone.selectOption("Pacific/Auckland");
+  await app.button("Save").click();
+  await expect.poll(() => app.user.read("ledger/config.toml")).toContain("Auckland");
+  await expect(zone).toHaveValue("Pacific/Auckland");
+});

@@ -3,28 +3,16 @@
   import Segmented from "../../components/Segmented.svelte";
   import Select from "../../components/Select.svelte";
   import Setting from "../../components/Setting.svelte";
-  import { count, dayPart } from "../../i18n/format";
+  import { count } from "../../i18n/format";
   import { t } from "../../i18n/text.svelte";
-  import { ask } from "../../ipc/client";
   import type { AppSetup } from "../../ipc/types";
-  import { Answer } from "../../state/answer.svelte";
   import { app } from "../../state/app.svelte";
+  import Calendar from "./Calendar.svelte";
 
   const { setup }: { setup: AppSetup } = $props();
   const { settings } = $derived(setup);
 
-  const zones = new Answer("zones", () => null);
   const system = $derived<[null, string]>([null, t("settings.system")]);
-  /** In this order they are the first days of 2024. */
-  const weekdays = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-
-  function setZone(value: string | null) {
-    void app.change(async () => {
-      await ask("change_settings", [{ action: "set", key: "timezone", value }]);
-      const apart = (await ask("regrouping", null)).apart_from_days.length;
-      return apart > 0 && t("retention.regrouped", { count: count(apart) });
-    });
-  }
 
   /** Each language names itself, so that anyone can find their own. */
   function languageName(tag: string): string {
@@ -53,22 +41,7 @@
       onchange={(theme) => app.set("desktop.theme", theme)}
     />
   </Setting>
-  <Setting label={t("settings.zone")}>
-    <Select
-      label={t("settings.zone")}
-      options={[system, ...(zones.value ?? [setup.timezone]).map((zone): [string, string] => [zone, zone])]}
-      value={settings.timezone}
-      onchange={setZone}
-    />
-  </Setting>
-  <Setting label={t("settings.week_start")}>
-    <Select
-      label={t("settings.week_start")}
-      options={weekdays.map((name, index) => [name, dayPart(`2024-01-0${index + 1}`, { weekday: "long" })])}
-      value={settings.week_start}
-      onchange={(name) => app.set("week_start", name)}
-    />
-  </Setting>
+  <Calendar {setup} />
   <Setting label={t("settings.month_start")}>
     <Select
       label={t("settings.month_start")}

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import ActionButton from "../../components/ActionButton.svelte";
   import Card from "../../components/Card.svelte";
   import Dialog from "../../components/Dialog.svelte";
   import FormDialog from "../../components/FormDialog.svelte";
@@ -13,19 +14,14 @@
 
   const answer = new Answer("prices", () => null);
   const unpricedModels = $derived(answer.value?.models.filter((model) => model.unpriced_tokens !== 0).length);
-  let isDownloading = $state(false);
   let showsRates = $state(false);
   let draft = $state<string>();
 
   const example = '[[card]]\nmodel = "local-coder"\ninput = 0.5\noutput = 2';
 
   async function download() {
-    isDownloading = true;
-    await app.change(async () => {
-      const { added, changed } = await ask("refresh_prices", null);
-      return t("prices.updated", { added: count(added.length), changed: count(changed.length) });
-    });
-    isDownloading = false;
+    const { added, changed } = await ask("refresh_prices", null);
+    return t("prices.updated", { added: count(added.length), changed: count(changed.length) });
   }
 </script>
 
@@ -41,7 +37,7 @@
     </button>
   </Setting>
   <Setting label={t("prices.published")} note={t("prices.download_note")}>
-    <button class="button" disabled={isDownloading} onclick={download}>{t("prices.download")}</button>
+    <ActionButton label={t("prices.download")} action={download} />
   </Setting>
   <Setting label={t("prices.own")} note={t("prices.own_note")}>
     <button

@@ -8,6 +8,7 @@
   import Data from "./Data.svelte";
   import General from "./General.svelte";
   import Prices from "./Prices.svelte";
+  import Privacy from "./Privacy.svelte";
   import Retention from "./Retention.svelte";
 
   const { setup }: { setup: AppSetup } = $props();
@@ -18,6 +19,7 @@
   <div class="stack">
     <General {setup} />
     <Background {setup} />
+    <Privacy {setup} />
   </div>
   <div class="stack">
     <Budgets {setup} />
