@@ -53,10 +53,16 @@ pub fn resolve_series(readings: &[Snapshot], calls: &BTreeMap<Option<String>, Ve
         let total = Tally::of_parts(&snapshot.parts);
         let is_first = !branches.contains_key(session);
         let branch = branches.entry(session).or_default();
-        let calls = calls.get(session).map_or(&[][..], Vec::as_slice);
-        let new_calls = branch.advance(snapshot, calls);
+        let shown = calls.get(session).map_or(&[][..], Vec::as_slice);
+        let new_calls = branch.advance(snapshot, shown);
         if is_first {
             branch.inherited = inherited(&total, &new_calls, &resolved).cloned();
+            if branch.inherited.is_none() && (calls.len() > 1 || !spans.is_empty()) {
+                let unexplained = total.minus(&Tally::of_calls(new_calls.iter().copied()));
+                let shared = shown_by_siblings(snapshot, shown.first(), calls, &spans);
+                // At most what is unexplained, so that the fork's later readings still add their own.
+                branch.itemised = unexplained.minus(&unexplained.minus(&shared));
+            }
         }
         let excess = branch.excess(&total, &new_calls);
         let to = snapshot.to.max(branch.last_call);
@@ -68,13 +74,12 @@ pub fn resolve_series(readings: &[Snapshot], calls: &BTreeMap<Option<String>, Ve
             _ => to,
         });
         let bounds = from.or(to).zip(to.or(from)).map(|(from, to)| (from, to.max(from)));
-        // Two forks of a parent that was never read both show its excess, to the token.
-        let parts = excess.into_parts();
-        let is_inherited =
-            |part: &_| is_first && branch.inherited.is_none() && spans.iter().any(|span| span.part == *part);
-        let own: Vec<_> = parts.into_iter().filter(|part| !is_inherited(part)).collect();
-        spans.extend(own.into_iter().map(|part| Span { origin: snapshot.id(), bounds, part }));
-        resolved.push(Reading { total, to, calls: &calls[..branch.calls_seen] });
+        spans.extend(excess.into_parts().into_iter().map(|part| Span {
+            origin: snapshot.id(),
+            bounds,
+            part,
+        }));
+        resolved.push(Reading { total, to, calls: &shown[..branch.calls_seen] });
     }
     spans
 }
@@ -123,4 +128,19 @@ fn inherited<'a, 'b>(total: &Tally, calls: &[&Call], earlier: &'a [Reading<'b>])
         .max_by_key(|(base, has_room)| (*has_room, base.total.size()))?;
     // When not even the calls fit, a killed process left some out, and room proves nothing.
     (has_room || !Tally::of_calls(calls.iter().copied()).fits_in(total)).then_some(best)
+}
+
+/// What a fork may have inherited from a parent that was never read: the other sessions' excess so far, and
+/// their calls from before its first, since a fork need not copy what it inherits.
+fn shown_by_siblings(
+    snapshot: &Snapshot,
+    first_call: Option<&Call>,
+    calls: &BTreeMap<Option<String>, Vec<Call>>,
+    spans: &[Span],
+) -> Tally {
+    let before = first_call.map(|call| call.at).or(snapshot.to);
+    let earlier = calls.values().flat_map(|calls| calls.iter().take_while(|call| Some(call.at) < before));
+    let distinct: BTreeMap<_, _> =
+        earlier.filter(|call| Some(call.at) >= snapshot.from).map(|call| (call.id, call)).collect();
+    Tally::of_calls(distinct.into_values()).plus(&Tally::of_parts(spans.iter().map(|span| &span.part)))
 }

@@ -76,6 +76,19 @@ fn two_forks_of_an_unread_parent_share_its_excess() {
 }
 
 #[test]
+fn a_fork_of_an_unread_parent_repeats_nothing_that_its_sibling_copied() {
+    let calls = [call("a", "copier", 1, 60), call("b", "copier", 5, 10), call("c", "compacted", 6, 12)];
+    for copier_minute in [10, 12] {
+        let readings = [
+            covering("copier", copier_minute, 70),
+            covering("compacted", 11, 72),
+            covering("compacted", 20, 75),
+        ];
+        assert_eq!(excess(&readings, &calls), [3]);
+    }
+}
+
+#[test]
 fn a_model_spelt_otherwise_in_the_sum_is_not_counted_twice() {
     let renamed = Call { context: Arc::new(context("s", "us.vendor.m-v1")), ..call("a", "s", 1, 90) };
     assert_eq!(excess(&[covering("s", 10, 100)], &[renamed]), [10]);
