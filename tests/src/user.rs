@@ -17,10 +17,16 @@ pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures").join(path)
 }
 
-/// Settings for a property test that gives the same cases on every run. `PROPTEST_CASES` asks for more.
+/// Settings for a property test that gives the same cases on every run. `PROPTEST_CASES` asks for more, and
+/// `PROPTEST_RNG_SEED` for others.
 pub fn seeded(cases: u32) -> Config {
-    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
-    Config { cases, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() }
+    let number = |name| std::env::var(name).ok().map(|text| text.parse::<u32>().expect(name));
+    Config {
+        cases: number("PROPTEST_CASES").unwrap_or(cases),
+        rng_seed: RngSeed::Fixed(number("PROPTEST_RNG_SEED").unwrap_or(2027).into()),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 impl Default for User {
@@ -107,7 +113,7 @@ impl User {
     }
 
     /// A command that knows no other home, in UTC.
-    pub fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command
