@@ -83,6 +83,8 @@ impl Listing {
 
     /// Like [`Listing::walk`], where depth 1 is the folder's own files.
     pub fn walk_to_depth(&mut self, folder: &Path, depth: usize, wants: impl Fn(&str) -> bool) {
+        // On a disk or share without extended attributes, macOS keeps those of `NAME` in `._NAME`.
+        let wants = |name: &str| !name.starts_with("._") && wants(name);
         for entry in WalkDir::new(folder).follow_links(true).max_depth(depth) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && wants(&entry.file_name().to_string_lossy()) => {

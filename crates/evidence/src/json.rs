@@ -106,10 +106,22 @@ pub(crate) struct Violation {
     pub message: String,
 }
 
-/// Every way in which `value`, which people know as `whole`, departs from the schema.
+/// The validator holds all its errors at once, so a larger value is examined only up to the first.
+const MAX_FULLY_EXAMINED_VALUES: usize = 200_000;
+
+fn count_values(value: &Value) -> usize {
+    let members = value.as_object().into_iter().flat_map(Map::values);
+    1 + members.chain(value.as_array().into_iter().flatten()).map(count_values).sum::<usize>()
+}
+
+/// The ways in which `value`, which people know as `whole`, departs from the schema.
 pub(crate) fn violations(schema: &Validator, value: &Value, whole: &str) -> Vec<Violation> {
     let mut found = Vec::new();
-    for error in schema.iter_errors(value) {
+    let errors = match count_values(value) {
+        ..=MAX_FULLY_EXAMINED_VALUES => Vec::from_iter(schema.iter_errors(value)),
+        _ => Vec::from_iter(schema.validate(value).err()),
+    };
+    for error in errors {
         let pointer = error.instance_path().as_str();
         let subject = pointer.strip_prefix('/').map_or(whole.to_owned(), quoted);
         match error.kind() {

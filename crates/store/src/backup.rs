@@ -1,19 +1,15 @@
-//! Copies of the ledger, and the space that it takes.
+//! Copies of the ledger.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use rusqlite::backup::{Backup, StepResult};
 
 use crate::open::{create_private_folder, open_private};
 use crate::{Bands, Error, Machine, Result, Store, Writer, schema};
 
-/// How often, and for how long each time, a checkpoint waits for readers.
-const CHECKPOINT_ATTEMPTS: u32 = 3;
-const CHECKPOINT_PATIENCE: Duration = Duration::from_millis(500);
 /// Added to the revision when the one reached is unknown. No ledger commits this often between backups.
 const LOST_REVISIONS: u64 = 100_000_000;
 
@@ -109,7 +105,7 @@ impl Store {
         Ok(staged)
     }
 
-    fn empty_stage(&self) -> Result<Staged> {
+    pub(crate) fn empty_stage(&self) -> Result<Staged> {
         let folder = self.path.with_file_name("staging");
         create_private_folder(&folder)?;
         let lock = Self::at(&folder).lock()?;
@@ -191,36 +187,6 @@ impl Store {
         present.into_iter().try_for_each(|suffix| {
             fs::rename(beside(&self.path, suffix), beside(to, suffix)).map_err(Error::io(to))
         })
-    }
-
-    /// The bytes of the database that hold nothing.
-    pub fn free_bytes(&self) -> Result<u64> {
-        let sql = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size";
-        Ok(self.connect()?.query_row(sql, [], |row| row.get::<_, i64>(0))?.cast_unsigned())
-    }
-
-    /// Gives unused space back to the system. `false` means that a reader kept the write-ahead log from
-    /// being emptied; that happens by itself when the last one has left.
-    pub fn reclaim(&self) -> Result<bool> {
-        drop(self.empty_stage()?);
-        let _lock = self.lock()?;
-        // Rewriting the ledger behind a reader would only make the log as large as the ledger.
-        if !self.checkpoint()? {
-            return Ok(false);
-        }
-        self.connect()?.execute_batch("VACUUM")?;
-        self.checkpoint()
-    }
-
-    fn checkpoint(&self) -> Result<bool> {
-        let connection = self.connect()?;
-        connection.busy_timeout(CHECKPOINT_PATIENCE)?;
-        for _ in 0..CHECKPOINT_ATTEMPTS {
-            if !connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }
 

@@ -37,6 +37,7 @@ mod open;
 mod schema;
 mod sightings;
 mod sources;
+mod space;
 mod sums;
 mod totals;
 mod view;

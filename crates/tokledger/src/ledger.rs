@@ -2,12 +2,12 @@ use std::path::Path;
 
 use chrono::NaiveDate;
 use tokledger_adapters::{Adapter, Environment, Support};
-use tokledger_core::{Calendar, Context, Instant, Zone};
+use tokledger_core::{Calendar, Context, Instant, Zone, codes};
 use tokledger_pricing::PriceBook;
 use tokledger_store::{Store, Writer};
 
-use crate::settings::{read_optional, settings_error};
-use crate::{Options, Paths, Result, Settings};
+use crate::settings::settings_error;
+use crate::{Options, Paths, Result, Settings, private_file, waivers};
 
 /// A user's ledger with their settings and prices, as they were when it was opened.
 ///
@@ -83,7 +83,7 @@ impl Ledger {
     }
 
     pub(crate) fn adapter(&self, agent: &str) -> Option<&dyn Adapter> {
-        self.options.adapters().into_iter().find(|adapter| adapter.agent().id.eq_ignore_ascii_case(agent))
+        self.options.adapter_for(agent)
     }
 
     /// Whether the settings let a root be read.
@@ -125,29 +125,27 @@ impl Ledger {
 
 /// A root under a misspelt agent would silently go unread.
 fn check_agents(settings: &Settings, options: &Options) -> Result<()> {
-    let is_known =
-        |id: &&String| options.adapters().iter().any(|adapter| adapter.agent().id.eq_ignore_ascii_case(id));
-    let budgeted = settings.budgets.iter().flat_map(|budget| &budget.agent);
-    let Some(unknown) = settings
-        .sources
-        .agent_ids()
-        .chain(budgeted)
-        .chain(settings.schedule.sources.keys())
-        .find(|id| !is_known(id))
-    else {
+    let waivable = settings.sources.agent_ids().chain(settings.schedule.sources.keys()).map(|id| (id, true));
+    // A budget for an unknown agent could not be measured.
+    let budgeted = settings.budgets.iter().flat_map(|budget| &budget.agent).map(|id| (id, false));
+    let mut unknown = waivable.chain(budgeted).filter(|(id, _)| options.adapter_for(id).is_none()).peekable();
+    if unknown.peek().is_none() {
         return Ok(());
-    };
+    }
     let path = options.paths.settings();
-    let text = read_optional(&path)?.unwrap_or_default();
-    let offset_bytes = ['"', '\'']
-        .iter()
-        .find_map(|quote| text.find(&format!("{quote}{unknown}{quote}")))
-        .or(text.find(unknown.as_str()))
-        .unwrap_or(0);
-    Err(settings_error(
-        &path,
-        &text,
-        offset_bytes,
-        format!("unknown agent {unknown:?}: `tokledger sources --all` lists them"),
-    ))
+    let text = private_file::read(&path)?.unwrap_or_default();
+    for (id, is_waivable) in unknown {
+        let mut mentions = text.match_indices(id.as_str()).map(|(offset_bytes, _)| offset_bytes);
+        if is_waivable && mentions.any(|offset| waivers::is_waived(&text, offset, codes::UNKNOWN_AGENT)) {
+            continue;
+        }
+        let quoted = ['"', '\''].iter().find_map(|quote| text.find(&format!("{quote}{id}{quote}")));
+        let offset_bytes = quoted.or(text.find(id.as_str())).unwrap_or(0);
+        return Err(settings_error(&path, &text, offset_bytes, unknown_agent(id)));
+    }
+    Ok(())
+}
+
+pub(crate) fn unknown_agent(id: &str) -> String {
+    format!("unknown agent {id:?}: `tokledger sources --all` lists them")
 }

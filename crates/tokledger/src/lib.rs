@@ -47,23 +47,27 @@ mod ledger;
 mod machine;
 mod options;
 mod prices;
+mod privacy;
 #[cfg_attr(not(any(feature = "receiver", feature = "scheduler")), allow(dead_code))]
 mod private_file;
 mod reader;
 #[cfg(feature = "receiver")]
 pub mod receiver;
+mod regrouping;
 mod report;
 mod retention;
 pub mod schedule;
 mod settings;
 mod settings_edit;
 mod sources;
+pub mod spreadsheet;
 mod status_line;
 mod storage;
 #[cfg(any(feature = "receiver", feature = "scheduler"))]
 mod sync;
 #[cfg(feature = "evidence")]
 pub mod verify;
+mod waivers;
 
 pub use blocks::{Block, Blocks, Limit, Pace};
 pub use budgets::{
@@ -81,13 +85,13 @@ pub use options::{Options, Paths};
 #[cfg(feature = "refresh")]
 pub use prices::PriceFeeds;
 pub use prices::{ModelPrices, PriceError, PriceGap, PriceReport, PriceUpdate, PublishedPrices, UsedModel};
+pub use privacy::{PrivacySettings, ProjectsPreview};
 pub use reader::Reader;
+pub use regrouping::{Regrouping, Stretch};
 pub use report::{
     CcusageReport, Cost, CostKind, Dimension, Figures, Filter, Grouping, Keys, Query, Report, Row,
 };
-pub use retention::{
-    Loss, PrivacySettings, ProjectsPreview, Regrouping, Retention, RetentionPreview, Stretch,
-};
+pub use retention::{Loss, Retention, RetentionPreview};
 pub use settings::{Root, Settings, SourceSettings, WeekStart};
 pub use settings_edit::SettingChange;
 pub use sources::{Source, SourceStatus};

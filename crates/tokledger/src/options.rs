@@ -109,4 +109,8 @@ impl Options {
         adapters.extend(self.own_adapters.iter().map(Arc::as_ref));
         adapters
     }
+
+    pub(crate) fn adapter_for(&self, agent: &str) -> Option<&dyn Adapter> {
+        self.adapters().into_iter().find(|adapter| adapter.agent().id.eq_ignore_ascii_case(agent))
+    }
 }

@@ -1,18 +1,17 @@
-//! How long usage is kept, and whether projects are.
+//! How long usage is kept.
 //!
 //! The limits are in the ledger, not in the settings, so that nothing is deleted that was not confirmed.
 
-use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use chrono::{Days, NaiveDate, TimeDelta};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Calendar, Instant, PeriodKind, QUARTER_HOUR_MS, Zone};
+use tokledger_core::{Calendar, Instant, QUARTER_HOUR_MS, Zone};
 use tokledger_store::{Expiry, Horizons, Policy, TimeRange, View, Writer};
 
-use crate::{Error, Ledger, Result, WeekStart};
+use crate::{Error, Ledger, Result};
 
 /// How many local days, today included, usage is kept. `None`, the default, is without limit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -22,14 +21,6 @@ pub struct Retention {
     pub details_days: Option<NonZeroU32>,
     /// For anything at all.
     pub summaries_days: Option<NonZeroU32>,
-}
-
-/// What is left out of the ledger.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct PrivacySettings {
-    /// Whether projects, branches and the paths of logs are collected. Turning it off deletes nothing.
-    pub projects: bool,
 }
 
 /// What setting a [`Retention`] deletes today.
@@ -64,41 +55,8 @@ pub struct Loss {
     pub last_day: Option<NaiveDate>,
 }
 
-/// What deleting the collected projects deletes. No usage is among it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct ProjectsPreview {
-    /// Distinct project folders.
-    pub projects: u64,
-    /// Distinct branches.
-    pub branches: u64,
-    /// How many backups lose the same.
-    pub backups: u64,
-}
-
-/// What another zone or week start does to the history. Choosing one deletes nothing.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Regrouping {
-    /// The zone.
-    pub timezone: String,
-    /// Calls, with or without their details: they regroup exactly.
-    pub exact: Loss,
-    /// Sums that reach over several of the zone's days. They are shown apart, and never spread.
-    pub apart_from_days: Vec<Stretch>,
-    /// The same for weeks.
-    pub apart_from_weeks: Vec<Stretch>,
-}
-
-/// Usage known only as a sum over some days.
-pub type Stretch = Loss;
-
-impl Default for PrivacySettings {
-    fn default() -> Self {
-        Self { projects: true }
-    }
-}
-
 impl Loss {
-    fn add(&mut self, calls: u64, known_tokens: u128, (first, last): (NaiveDate, NaiveDate)) {
+    pub(crate) fn add(&mut self, calls: u64, known_tokens: u128, (first, last): (NaiveDate, NaiveDate)) {
         self.calls += u128::from(calls);
         self.known_tokens += known_tokens;
         self.first_day = Some(self.first_day.map_or(first, |known| known.min(first)));
@@ -106,7 +64,7 @@ impl Loss {
     }
 
     /// Adds the calls of a range, with or without their details.
-    fn of_calls(view: &View, range: TimeRange, calendar: &Calendar) -> Result<Self> {
+    pub(crate) fn of_calls(view: &View, range: TimeRange, calendar: &Calendar) -> Result<Self> {
         let mut loss = Self::default();
         view.rollups(range, |rollup| {
             let day = calendar.date(rollup.start);
@@ -189,80 +147,6 @@ impl Ledger {
             self.trim_backups(writer)
         })?;
         Ok(preview)
-    }
-
-    /// Says what [`Ledger::forget_projects`] would delete, and changes nothing.
-    pub fn preview_forget_projects(&self) -> Result<ProjectsPreview> {
-        let view = self.store.view()?;
-        let (mut projects, mut branches) = (BTreeSet::new(), BTreeSet::new());
-        for key in view.context_keys()? {
-            let stored = view.context(key)?;
-            projects.extend(stored.context.project.clone());
-            branches.extend(stored.context.branch.clone());
-        }
-        Ok(ProjectsPreview {
-            projects: projects.len() as u64,
-            branches: branches.len() as u64,
-            backups: self.backups()?.len() as u64,
-        })
-    }
-
-    /// Deletes the projects, branches and paths of logs collected so far, from the ledger and its backups.
-    /// Whether new usage gets them is up to [`PrivacySettings::projects`].
-    pub fn forget_projects(&self) -> Result<ProjectsPreview> {
-        let preview = self.preview_forget_projects()?;
-        self.write(|writer| {
-            writer.forget_projects(self.now())?;
-            writer.commit()?;
-            self.trim_backups(writer)
-        })?;
-        // Pages that were freed earlier may still hold paths.
-        self.store.reclaim()?;
-        Ok(preview)
-    }
-
-    /// Says how the history regroups in another zone or with another week start.
-    pub fn preview_regrouping(
-        &self,
-        timezone: Option<&str>,
-        week_start: Option<WeekStart>,
-    ) -> Result<Regrouping> {
-        let (view, mut calendar) = (self.store.view()?, self.calendar(timezone)?);
-        calendar.week_start = week_start.map_or(calendar.week_start, |start| start.0);
-        let mut spans = Vec::new();
-        view.spans(TimeRange::ALL, |span| {
-            spans.extend(
-                span.bounds.map(|bounds| (bounds, span.calls.unwrap_or(0), span.usage.tokens.known_tokens())),
-            );
-            Result::<()>::Ok(())
-        })?;
-        spans.sort_unstable();
-        let apart = |kind| {
-            let mut stretches: Vec<Stretch> = Vec::new();
-            for &((first, last), calls, tokens) in
-                spans.iter().filter(|((first, last), ..)| !calendar.period(kind, *first).contains(*last))
-            {
-                let days = (calendar.date(first), calendar.date(last));
-                let mut stretch =
-                    stretches.pop_if(|stretch| stretch.last_day >= Some(days.0)).unwrap_or_default();
-                stretch.add(calls, tokens, days);
-                stretches.push(stretch);
-            }
-            stretches
-        };
-        Ok(Regrouping {
-            timezone: calendar.zone.name().to_owned(),
-            exact: Loss::of_calls(&view, TimeRange::ALL, &calendar)?,
-            apart_from_days: apart(PeriodKind::Day),
-            apart_from_weeks: apart(PeriodKind::Week),
-        })
-    }
-
-    /// Call it before adding records.
-    pub(crate) fn heed_privacy(&self, writer: &mut Writer<'_>) {
-        if !self.settings.privacy.projects {
-            writer.omit_projects();
-        }
     }
 
     /// Expires what the ledger's limits say. `true` asks for [`Ledger::trim_backups`] after the commit.

@@ -1,6 +1,5 @@
 //! `config.toml`. Every key is optional, and an unknown one is an error, so that a typo is never ignored.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use chrono::Weekday;
@@ -9,7 +8,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use tokledger_core::Zone;
 
-use crate::{Error, Result};
+use crate::{Error, Result, private_file, waivers};
 
 /// The user's settings.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,12 +70,13 @@ pub struct Root {
 impl Settings {
     /// Reads a settings file. Without one, every setting has its default.
     pub fn load(path: &Path) -> Result<Self> {
-        Self::parse(&read_optional(path)?.unwrap_or_default(), path)
+        Self::parse(&private_file::read(path)?.unwrap_or_default(), path)
     }
 
-    /// Reads the text of a settings file; `path` is for the error, which has the line.
+    /// Reads the text of a settings file; `path` is for the error, which has the line. An unknown key or
+    /// zone under a `# waive` comment is left out.
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
-        toml::from_str(text).map_err(|error| {
+        waivers::deserialize(text).map_err(|error| {
             settings_error(path, text, error.span().map_or(0, |span| span.start), error.message().to_owned())
         })
     }
@@ -91,14 +91,6 @@ impl SourceSettings {
         let disabled =
             self.disabled.iter().filter(move |entry| !is_label(entry) && !entry.contains(['/', '\\']));
         self.enabled.iter().chain(disabled).chain(self.roots.iter().map(|root| &root.agent))
-    }
-}
-
-/// The text of one of the user's files, if it exists.
-pub(crate) fn read_optional(path: &Path) -> Result<Option<String>> {
-    match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).map_err(Error::io(path)),
     }
 }
 

@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 use toml_edit::ser::ValueSerializer;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 
-use crate::prices::replace_file;
-use crate::settings::{read_optional, settings_error};
-use crate::{Error, Ledger, Result, Settings};
+use crate::settings::settings_error;
+use crate::{Error, Ledger, Result, Settings, private_file};
 
 /// One change to the settings file. A key is dotted, such as `sources.roots`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -42,7 +41,7 @@ impl Ledger {
     /// Fails, and leaves the file as it was, if [`Ledger::open`] would refuse the result.
     pub fn change_settings(&self, changes: &[SettingChange]) -> Result<Self> {
         let path = self.paths().settings();
-        let text = read_optional(&path)?.unwrap_or_default();
+        let text = private_file::read(&path)?.unwrap_or_default();
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             settings_error(
                 &path,
@@ -60,7 +59,7 @@ impl Ledger {
             Error::Settings { path: at, message, .. } if at == path => Error::Query(message),
             error => error,
         })?;
-        replace_file(&path, &text)?;
+        private_file::write(&path, text.as_bytes())?;
         Ok(Self { options: self.options.clone(), ..changed })
     }
 

@@ -83,6 +83,11 @@ impl SourceStatus {
         }
     }
 
+    /// Whether some or all of its usage could not be read.
+    pub fn is_faulty(self) -> bool {
+        matches!(self, Self::Partial | Self::Failed)
+    }
+
     fn of(health: &SourceHealth) -> Self {
         // A conflict loses nothing, and neither does a line that is still being written.
         let loses_usage =

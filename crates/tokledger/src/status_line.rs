@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Context, LimitReading, from_epoch_seconds};
 
-use crate::{Block, Collect, Error, Figures, Filter, Grouping, Ledger, Limit, Query, Result, SourceStatus};
+use crate::{Block, Collect, Error, Figures, Filter, Grouping, Ledger, Limit, Query, Result};
 
 const AGENT: &str = "claude";
 /// Claude Code cancels a command that is still running at the next message. A long import is therefore cut
@@ -139,8 +139,6 @@ impl Ledger {
             is_current: true,
             reading,
         });
-        let is_faulty =
-            |source: &crate::Source| matches!(source.status, SourceStatus::Partial | SourceStatus::Failed);
         Ok(StatusLine {
             model: input
                 .model
@@ -158,7 +156,7 @@ impl Ledger {
             window: blocks.blocks.pop(),
             limits: blocks.limits.into_iter().chain(sent).collect(),
             is_behind,
-            has_faults: blocks.sources.iter().any(is_faulty),
+            has_faults: blocks.sources.iter().any(|source| source.status.is_faulty()),
         })
     }
 

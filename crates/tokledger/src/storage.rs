@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use tokledger_core::{Context, Instant};
 use tokledger_store::{Store, View};
 
@@ -31,6 +31,7 @@ pub struct Storage {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Backup {
     /// Its file.
+    #[serde(serialize_with = "as_shown")]
     pub path: PathBuf,
     /// Its size.
     pub bytes: u64,
@@ -55,7 +56,17 @@ pub struct Restored {
     /// The calls in it afterwards.
     pub calls: u128,
     /// Where the ledger that was replaced is kept.
+    #[serde(serialize_with = "any_as_shown")]
     pub replaced: Option<PathBuf>,
+}
+
+/// JSON cannot hold a path that is not UTF-8, which is no reason to fail after the work is done.
+fn as_shown<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+fn any_as_shown<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
 }
 
 impl Backup {
@@ -139,7 +150,7 @@ impl Ledger {
         Ok(Restored { calls_before, calls: crate::exchange::totals(&writer)?.0, replaced: None })
     }
 
-    fn backup_name(&self, kind: &str) -> String {
+    pub(crate) fn backup_name(&self, kind: &str) -> String {
         format!("{kind}-{}", self.now().format("%Y%m%dT%H%M%SZ"))
     }
 
@@ -149,8 +160,10 @@ impl Ledger {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(Error::io(&folder))?,
         };
+        // File managers leave hidden files in any folder that they show.
+        let is_backup = |entry: &std::fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let mut backups: Vec<_> =
-            entries.flatten().filter_map(|entry| Backup::at(entry.path()).ok()).collect();
+            entries.flatten().filter(is_backup).filter_map(|entry| Backup::at(entry.path()).ok()).collect();
         backups.sort_by(|a, b| (a.made_at, &a.path).cmp(&(b.made_at, &b.path)));
         Ok(backups)
     }

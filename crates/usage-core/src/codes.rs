@@ -71,3 +71,18 @@ codes! {
 pub fn find(code: &str) -> Option<Code> {
     ALL.iter().find(|known| known.code == code).copied()
 }
+
+/// The code with this number or slug, in any letter case.
+pub fn named(name: &str) -> Option<Code> {
+    ALL.iter()
+        .find(|known| [known.code, known.slug].iter().any(|own| own.eq_ignore_ascii_case(name)))
+        .copied()
+}
+
+/// The name and the reason in a line of the form `# waive NAME: reason`. The reason may be empty.
+pub fn waiver_in(line: &str) -> Option<(&str, &str)> {
+    let remark = line.trim_start_matches('\u{feff}').trim().strip_prefix('#')?;
+    let (verb, rest) = remark.trim_start().split_once(char::is_whitespace)?;
+    let (name, reason) = rest.split_once(':').unwrap_or((rest, ""));
+    verb.eq_ignore_ascii_case("waive").then_some((name.split_whitespace().next()?, reason.trim()))
+}

@@ -172,7 +172,11 @@ fn a_flawed_item_is_a_partial_success_that_its_source_shows() {
     let events = ["a", "b", "c", "d"].into_iter().zip(outputs).map(|(id, output)| api_request(id, output));
     assert_eq!(client.export("logs", &logs(events.collect()))["partialSuccess"]["rejectedLogRecords"], "3");
     assert_eq!(totals(&client.ledger).output, Some(7));
-    assert_eq!(client.ledger.sources().unwrap()[0].status, SourceStatus::Partial);
+    for (days, status) in [(0, SourceStatus::Partial), (31, SourceStatus::Partial), (1, SourceStatus::Ok)] {
+        user.advance(chrono::TimeDelta::days(days));
+        client.export("logs", &logs(vec![api_request(&format!("after {days}"), json!(5))]));
+        assert_eq!(client.ledger.sources().unwrap()[0].status, status);
+    }
 }
 
 #[test]
@@ -197,6 +201,8 @@ fn a_file_is_imported_whole_or_not_at_all() {
         ledger.import_telemetry("claude", &user.path("export.jsonl"))
     };
     assert!(import(format!("{first}\n{{\"other\": 1}}\n")).unwrap_err().to_string().contains("value 2"));
+    let endless = format!("{first}\n{{\"resourceLogs\": \"{}", "x".repeat(33 << 20));
+    assert!(import(endless).unwrap_err().to_string().contains("larger than 32 MiB"));
     assert_eq!(totals(&ledger).calls, 0);
     assert!(import(format!("\u{FEFF}{first}\r\n\r\n{{\"resourceLogs\": [")).unwrap().is_unfinished);
     assert_eq!(import(format!("{first}\n{second:#}")).unwrap().requests, 2);

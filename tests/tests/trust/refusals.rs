@@ -48,6 +48,7 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
         (b"date,cost\n2026-03-01,5\n".to_vec(), "not a tokledger package"),
         (br#"{"daily": [{"date": "01/03/2026", "inputTokens": 1}]}"#.to_vec(), "year first"),
         (br#"{"daily": [{"date": "2026-03-01", "inputTokens": -1}]}"#.to_vec(), "line 1"),
+        (format!("{{\"daily\": [{}{{}}]}}", "{},".repeat(300_000)).into_bytes(), "300000 rows"),
         ([&b"SQLite format 3\0"[..], &[1; 4000]].concat(), "damaged"),
         (Vec::new(), "not a tokledger package"),
     ];

@@ -2,11 +2,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use tokledger::core::Zone;
+use tokledger::spreadsheet::FigureColumns;
 use tokledger::{Block, Blocks, CostKind, Instant, Limit};
 
 use super::selection::Selection;
 use crate::app::{self, Freshness};
-use crate::output::report::{FigureColumns, cost};
+use crate::output::report::cost;
 use crate::output::{self, Cell, Column, Format, FormatArgs, Sheet, amounts, compact};
 
 #[derive(clap::Args)]
@@ -116,7 +117,8 @@ fn origin(block: &Block) -> &'static str {
 fn records(blocks: &Blocks) -> Sheet {
     let figures = FigureColumns::of(&blocks.totals);
     let titles = ["agent", "start", "end", "times", "is_active", "used_percent"];
-    let mut sheet = Sheet::new(titles.map(Column::text).into_iter().chain(figures.columns()));
+    let mut sheet =
+        Sheet::new(titles.map(Column::text).into_iter().chain(figures.titles().map(Column::number)));
     for block in &blocks.blocks {
         let used = block.used_percent.map(|percent| percent.to_string()).unwrap_or_default();
         let labels = [
@@ -127,10 +129,16 @@ fn records(blocks: &Blocks) -> Sheet {
             block.is_active.to_string(),
             used,
         ];
-        sheet.push(labels.map(Cell::Text).into_iter().chain(figures.cells(&block.figures)));
+        sheet
+            .push(labels.map(Cell::Text).into_iter().chain(figures.fields(&block.figures).map(Cell::Number)));
     }
     if let Some(spans) = &blocks.spans {
-        sheet.push(["", "", "", "spans", "", ""].map(Cell::from).into_iter().chain(figures.cells(spans)));
+        sheet.push(
+            ["", "", "", "spans", "", ""]
+                .map(Cell::from)
+                .into_iter()
+                .chain(figures.fields(spans).map(Cell::Number)),
+        );
     }
     sheet
 }

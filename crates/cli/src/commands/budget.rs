@@ -39,14 +39,10 @@ impl Args {
             return self.print_alerts(&ledger);
         }
         let report = ledger.budgets()?;
-        let printed = match self.format.get() {
+        output::even_if_unread(match self.format.get() {
             Format::Table => table(&report).print_table(),
             _ => self.format.print(&report, || records(report.budgets.iter())),
-        };
-        // A script that stops reading early must still learn the verdict.
-        if let Some(error) = printed.err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
-            return Err(error.into());
-        }
+        })?;
         if self.format.get() == Format::Table {
             notes(&ledger, &report)?;
         }

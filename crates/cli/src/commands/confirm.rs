@@ -13,7 +13,7 @@ pub struct Confirmation {
     yes: bool,
     /// Only show what would happen
     #[arg(short = 'n', long, conflicts_with = "yes")]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 impl Confirmation {

@@ -6,8 +6,9 @@ mod check;
 mod collect;
 mod confirm;
 mod evidence;
-mod exchange;
 mod explain;
+mod export;
+mod import;
 mod prices;
 mod receiver;
 mod reference;
@@ -75,9 +76,9 @@ enum Command {
     /// The agents found, and the state of each
     Sources(sources::Args),
     /// Write a package for another machine, or flat rows for a warehouse
-    Export(exchange::Export),
+    Export(export::Args),
     /// Merge a package, another ledger or a saved ccusage report, or undo that
-    Import(exchange::Import),
+    Import(import::Args),
     /// Show or set how long usage is kept
     Retention(retention::Args),
     /// The size of the ledger and its backups

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use tokledger::{Dimension, Grouping, Query, WeekStart};
+use tokledger::{Dimension, Grouping, Query, WeekStart, spreadsheet};
 
 use super::selection::Selection;
 use crate::app::{self, Freshness};
@@ -64,7 +64,8 @@ impl Args {
                 output::report::table(&report).print_table()?;
                 output::notes::on_report(&report);
             }
-            _ => self.format.print(&report, || output::report::records(&report))?,
+            Format::Csv => output::csv(spreadsheet::report_lines(&report))?,
+            Format::Json | Format::Ccusage => output::json(&report)?,
         }
         output::notes::on_sources(&ledger, &report.sources);
         Ok(app::status_of(&report.sources))

@@ -1,6 +1,7 @@
 //! The flags that choose usage.
 
 use anyhow::{Context, Result};
+use chrono::NaiveDate;
 use tokledger::{Filter, Ledger, Query, dates};
 
 #[derive(clap::Args)]
@@ -52,18 +53,26 @@ pub struct Filters {
     fold_subagents: bool,
 }
 
+/// The first and the last day that `--since` and `--until` name.
+pub fn range(
+    since: Option<&str>,
+    until: Option<&str>,
+    today: NaiveDate,
+) -> Result<(Option<NaiveDate>, Option<NaiveDate>)> {
+    let days = |text: Option<&str>, flag: &'static str| {
+        text.map(|text| dates::parse(text, today)).transpose().context(flag)
+    };
+    // "--until 7d" reads as "until a week ago", so a stretch that ends today ends at its start here.
+    let is_recent = until.is_some_and(|text| text.trim().ends_with(char::is_alphabetic));
+    let last = days(until, "--until")?.map(|days| if is_recent { *days.start() } else { *days.end() });
+    Ok((days(since, "--since")?.map(|days| *days.start()), last))
+}
+
 impl Selection {
     pub fn query(&self, ledger: &Ledger) -> Result<Query> {
         let query = self.filters.query(ledger)?;
         let today = ledger.today(query.timezone.as_deref())?;
-        let days = |text: &Option<String>, flag: &'static str| {
-            text.as_deref().map(|text| dates::parse(text, today)).transpose().context(flag)
-        };
-        let since = days(&self.since, "--since")?.map(|days| *days.start());
-        // "--until 7d" reads as "until a week ago", so a stretch that ends today ends at its start here.
-        let is_recent = self.until.as_deref().is_some_and(|text| text.trim().ends_with(char::is_alphabetic));
-        let until =
-            days(&self.until, "--until")?.map(|days| if is_recent { *days.start() } else { *days.end() });
+        let (since, until) = range(self.since.as_deref(), self.until.as_deref(), today)?;
         Ok(Query { since, until, ..query })
     }
 }

@@ -25,8 +25,9 @@ impl Args {
             !std::io::stdin().is_terminal(),
             "Claude Code runs this command with JSON on stdin; see `tokledger statusline --help`"
         );
-        let input = std::io::read_to_string(std::io::stdin().take(StatusInput::MAX_BYTES as u64 + 1))?;
-        let input = StatusInput::parse(&input)?;
+        let mut input = Vec::new();
+        std::io::stdin().take(StatusInput::MAX_BYTES as u64 + 1).read_to_end(&mut input)?;
+        let input = StatusInput::parse(&String::from_utf8_lossy(&input))?;
         let ledger = app::open()?;
         let status = ledger.status_line(&input, self.freshness.collects())?;
         if self.json { output::json(&status) } else { output::line(line(&status, ledger.now())) }?;

@@ -16,7 +16,7 @@ use crate::output::{self, findings};
     after_help = "Exit status: 0 if the ledger is sound, 1 if it is damaged, 2 if it was not verified."
 )]
 pub struct Args {
-    /// Repair what follows from the records or the logs, and verify again
+    /// Back the ledger up, repair what follows from the records or the logs, and verify again
     #[arg(long)]
     repair: bool,
     /// Leave the ledger as it is; logs that changed since the last collection are not compared
@@ -41,11 +41,7 @@ impl Args {
         let verification =
             verify(&options, Verify { skip_collection: self.no_collect, repair: self.repair })?;
         self.export(&verification, assignment)?;
-        if self.json {
-            output::json(&verification)?;
-        } else {
-            print(&verification)?;
-        }
+        output::even_if_unread(if self.json { output::json(&verification) } else { print(&verification) })?;
         Ok(ExitCode::from(u8::from(!verification.is_sound())))
     }
 
@@ -67,9 +63,12 @@ impl Args {
     }
 }
 
-fn print(verification: &Verification) -> Result<()> {
+fn print(verification: &Verification) -> std::io::Result<()> {
     for step in &verification.steps {
         findings::show(&step.findings, &[]);
+    }
+    if let Some(backup) = &verification.backup {
+        output::note(format_args!("The ledger as it was before the repair is in {backup}."));
     }
     if !verification.repaired.is_empty() {
         let steps: Vec<_> = verification.repaired.iter().map(|kind| kind.label()).collect();
@@ -78,5 +77,5 @@ fn print(verification: &Verification) -> Result<()> {
     for step in &verification.steps {
         output::line(format_args!("{:<8} {:<7} {}", step.kind.label(), step.status.label(), step.summary))?;
     }
-    Ok(output::line(if verification.is_sound() { "The ledger is sound." } else { "The ledger is damaged." })?)
+    output::line(if verification.is_sound() { "The ledger is sound." } else { "The ledger is damaged." })
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use console::Term;
 use tokledger::schedule::{Event, Scheduler, Status, Watching};
-use tokledger::{Dimension, Grouping, Ledger, Query, Report, SourceStatus};
+use tokledger::{Dimension, Grouping, Ledger, Query, Report};
 
 use crate::{app, output};
 
@@ -82,10 +82,7 @@ impl Args {
 fn draw(terminal: &Term, report: &Report, today: chrono::NaiveDate, notes: &[String]) -> Result<()> {
     let (height, width) = terminal.size();
     let mut foot = vec![String::new()];
-    let faulty = report
-        .sources
-        .iter()
-        .filter(|source| matches!(source.status, SourceStatus::Failed | SourceStatus::Partial));
+    let faulty = report.sources.iter().filter(|source| source.status.is_faulty());
     foot.extend(
         faulty.map(|source| format!("{}: {}; see `tokledger sources`.", source.agent, source.status.label())),
     );

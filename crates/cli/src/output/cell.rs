@@ -1,7 +1,7 @@
 //! How single values are written.
 
 use tokledger::core::LimitReading;
-use tokledger::{Currency, Money};
+use tokledger::{Currency, Money, spreadsheet};
 
 use super::printable;
 
@@ -34,7 +34,7 @@ impl From<String> for Cell {
 impl Cell {
     /// A value with all its digits, or nothing.
     pub fn exact(value: Option<impl ToString>) -> Self {
-        Self::Number(value.map(|value| value.to_string()).unwrap_or_default())
+        Self::Number(spreadsheet::number(value))
     }
 
     pub(super) fn for_table(&self, is_compact: bool) -> String {
@@ -48,14 +48,9 @@ impl Cell {
 
     pub(super) fn for_csv(&self) -> String {
         match self {
-            // A spreadsheet would run it as a formula.
-            Self::Text(text)
-                if text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) =>
-            {
-                format!("'{}", printable(text))
-            }
-            Self::Text(text) | Self::Number(text) => printable(text),
-            Self::Count(count) => count.map(|count| count.to_string()).unwrap_or_default(),
+            Self::Text(text) => spreadsheet::text(text).into_owned(),
+            Self::Number(text) => text.clone(),
+            Self::Count(count) => spreadsheet::number(*count),
         }
     }
 }

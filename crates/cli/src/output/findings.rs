@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use tokledger::core::Severity;
 use tokledger::evidence::diagnostics::{Finding, SourceText, Style, render};
 
-use super::{counted, json_line, note};
+use super::{counted, even_if_unread, json_line, note};
 
 /// How many findings of one code a person is shown.
 const SHOWN_OF_A_CODE: usize = 20;
@@ -38,11 +38,7 @@ impl FindingsFormat {
             show(findings, showable);
             return Ok(());
         }
-        // The exit status tells of the findings, whether or not anyone reads them all.
-        match findings.iter().try_for_each(json_line) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            printed => printed,
-        }
+        even_if_unread(findings.iter().try_for_each(json_line))
     }
 }
 

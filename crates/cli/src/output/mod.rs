@@ -16,6 +16,7 @@ use serde::Serialize;
 pub use sheet::{Column, Sheet};
 pub use tokledger::evidence::diagnostics::printable;
 use tokledger::evidence::diagnostics::steers_terminals;
+use tokledger::spreadsheet::{self, Lines};
 
 /// How an answer is printed.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -88,6 +89,19 @@ fn print_json(text: String) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     stdout.write_all(text.as_bytes())?;
     stdout.write_all(b"\n")
+}
+
+/// Prints a header and rows as CSV.
+pub fn csv(mut lines: Lines) -> io::Result<()> {
+    for field in lines.iter_mut().flatten().filter(|field| field.contains(steers_terminals)) {
+        *field = printable(field);
+    }
+    io::stdout().write_all(&spreadsheet::to_csv(&lines)?)
+}
+
+/// For a command whose exit status is its verdict, which a script that stops reading early must still learn.
+pub fn even_if_unread(printed: io::Result<()>) -> io::Result<()> {
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// Prints one line of data.

@@ -76,9 +76,7 @@ fn on_figures(totals: &Figures, at_todays_prices: bool) {
 /// Says which sources could not be read in full, and why.
 pub fn on_sources(ledger: &Ledger, sources: &[Source]) {
     on_no_sources(ledger, sources);
-    for source in
-        sources.iter().filter(|source| matches!(source.status, SourceStatus::Partial | SourceStatus::Failed))
-    {
+    for source in sources.iter().filter(|source| source.status.is_faulty()) {
         let outcome =
             if source.status == SourceStatus::Failed { "could not be read" } else { "was read only in part" };
         note(format_args!("warning: {} {outcome}; `tokledger check` has the details", source.name));

@@ -80,10 +80,9 @@ impl Sheet {
     }
 
     pub fn print_csv(&self) -> io::Result<()> {
-        let mut csv = csv::Writer::from_writer(Vec::new());
-        csv.write_record(self.columns.iter().map(|column| column.title.to_lowercase().replace(' ', "_")))?;
-        self.rows.iter().try_for_each(|row| csv.write_record(row.iter().map(Cell::for_csv)))?;
-        io::stdout().write_all(&csv.into_inner().map_err(csv::IntoInnerError::into_error)?)
+        let titles = self.columns.iter().map(|column| column.title.to_lowercase().replace(' ', "_"));
+        let rows = self.rows.iter().map(|row| row.iter().map(Cell::for_csv).collect());
+        super::csv([titles.collect()].into_iter().chain(rows).collect())
     }
 
     pub fn print_table(&self) -> io::Result<()> {

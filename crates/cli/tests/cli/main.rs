@@ -2,6 +2,7 @@
 
 mod cases;
 mod contract;
+mod homes;
 mod output;
 mod processes;
 

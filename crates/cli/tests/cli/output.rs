@@ -93,3 +93,14 @@ fn completions_and_the_manual_name_the_commands() {
         assert!(run(&User::default(), arguments).stdout.contains("statusline"), "{arguments}");
     }
 }
+
+#[test]
+fn an_export_and_a_report_end_on_the_same_day() {
+    let user = User::default();
+    let yesterday = (chrono::Utc::now() - chrono::Days::new(1)).to_rfc3339();
+    let calls =
+        [("old", crate::NOON), ("new", &yesterday)].map(|(id, at)| ClaudeCall::new(id, at, 10, 1).line());
+    user.write(crate::LOG, calls.concat());
+    assert_eq!(crate::json(&user, "total --json --until 7d")["totals"]["calls"], 1);
+    assert_eq!(run(&user, "export --format jsonl --until 7d").stdout.lines().count(), 1);
+}

@@ -90,6 +90,27 @@ fn a_file_that_is_not_toml_is_one_finding_of_the_same_shape() {
 }
 
 #[test]
+fn check_passes_a_waived_fault_only_if_the_other_commands_do() {
+    for (settings, is_accepted) in [
+        ("# waive T0202: a later release has it\n# which one?\ncolour = 'red'", true),
+        ("# waive unknown-key: later\r\n[later]\r\nkey = 1", true),
+        ("[[budgets]]\nperiod = 'day'\ntokens = 5\n# waive T0202: later\nrolls_over = true", true),
+        ("# waive T0204: only the laptop knows it\ntimezone = 'Europe/Berlim'", true),
+        ("# waive T0205: only on the laptop\nsources.disabled = ['our-agent']", true),
+        ("# waive T0202: later\n\ncolour = 'red'", false),
+        ("# waive T0202\ncolour = 'red'", false),
+        ("# waive T0204: another code\ncolour = 'red'", false),
+        ("[privacy]\n# waive T0203: no default is safe\nprojects = 'no'", false),
+        ("[[budgets]]\nperiod = 'day'\ntokens = 5\n# waive T0205: elsewhere\nagent = 'our-agent'", false),
+    ] {
+        let user = User::new();
+        user.write("config.toml", settings);
+        let statuses = ["check", "budget"].map(|command| user.run(command).status);
+        assert_eq!(statuses, if is_accepted { [0, 0] } else { [1, 2] }, "{settings}");
+    }
+}
+
+#[test]
 fn fix_applies_what_is_certain_and_keeps_everything_else() {
     let user = User::new();
     let settings = |fixed: bool| {

@@ -1,6 +1,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use tokledger_tests::ClaudeCall;
 
 use crate::user::{FIXTURES, User, claude_call};
 
@@ -10,6 +11,10 @@ const LOG: &str = ".claude/projects/p/s.jsonl";
 fn damaged(sql: &str) -> (User, Value) {
     let user = User::of_fixture("claude/2.1.358-interactive");
     user.run("collect");
+    damage(user, sql)
+}
+
+fn damage(user: User, sql: &str) -> (User, Value) {
     let totals = user.totals();
     let database = rusqlite::Connection::open(user.path("ledger.db")).unwrap();
     database.execute_batch(&format!("PRAGMA foreign_keys = OFF; {sql}")).unwrap();
@@ -73,6 +78,52 @@ fn planted_damage_is_caught_and_the_stated_repair_restores_the_totals() {
         let ran = user.run("verify --repair");
         assert_eq!((ran.status, user.totals()), (0, totals), "{sql}: {ran:?}");
     }
+}
+
+#[test]
+fn a_repair_keeps_the_ledger_as_it_was_in_a_backup() {
+    let (user, totals) = damaged("UPDATE rollups SET output = output + 1");
+    let wrong_totals = user.totals();
+    let backup = user.run("verify --repair --json").json()["backup"].take();
+    assert_eq!(
+        (user.run("verify --repair --json").json()["backup"].take(), user.totals()),
+        (Value::Null, totals)
+    );
+    fs::rename(backup.as_str().unwrap(), user.path("kept.db")).unwrap();
+    user.run("restore kept.db --yes");
+    assert_eq!(user.totals(), wrong_totals);
+}
+
+#[test]
+fn an_archived_sum_that_cannot_be_true_is_damage() {
+    for sql in [
+        "UPDATE sums SET cache_read = cache_read + 1",
+        "UPDATE sums SET total_input = total_input * 2, uncached_input = uncached_input + total_input",
+        "UPDATE sums SET calls = 0",
+        "UPDATE sums SET last_at = last_at + 900000",
+        "DELETE FROM expired",
+    ] {
+        let user = User::new();
+        user.write(
+            LOG,
+            ["a", "b"].map(|id| ClaudeCall::new(id, "2026-03-01T10:00:00Z", 10, 1).line()).concat(),
+        );
+        user.run("collect");
+        user.run("retention --details 1 --yes");
+        assert!(user.run("verify").stdout.contains("the sums of 2 expired call(s) are consistent"));
+        assert_eq!(failed_steps(&damage(user, sql).0), ["database"], "{sql}");
+    }
+}
+
+#[test]
+fn the_sums_of_a_package_are_derived_again() {
+    let (origin, user) = (User::of_fixture("claude/2.1.358-interactive"), User::new());
+    origin.run("export --package aggregate package");
+    user.write("package", fs::read(origin.path("package")).unwrap());
+    user.run("import package");
+    let (user, totals) = damage(user, "UPDATE sums SET output = output + 1");
+    assert_eq!(failed_steps(&user), ["spans"]);
+    assert_eq!((user.run("verify --repair").status, user.totals()), (0, totals));
 }
 
 #[test]

@@ -61,15 +61,15 @@ fn read_comments(source: &SourceText) -> (Vec<Comment>, Vec<Finding>) {
     let mut first_waiting = 0;
     for (line, (bytes, text)) in (1..).zip(source.lines()) {
         let text = text.trim_start_matches('\u{feff}').trim_start();
-        let Some(remark) = text.strip_prefix('#') else {
+        if !text.starts_with('#') {
             for waiting in &mut comments[first_waiting..] {
                 waiting.target_line = Some(line).filter(|_| !text.is_empty());
             }
             first_waiting = comments.len();
             continue;
-        };
+        }
         let bytes = bytes.end - text.len()..bytes.end;
-        match parse(remark) {
+        match parse(text) {
             Some(Ok((code, reason))) => {
                 let waiver = Waiver { reason: reason.to_owned(), line };
                 comments.push(Comment { code, waiver, bytes, target_line: None, is_used: false });
@@ -84,18 +84,11 @@ fn read_comments(source: &SourceText) -> (Vec<Comment>, Vec<Finding>) {
 }
 
 /// `None` for a comment that is prose, such as "waive this later".
-fn parse(remark: &str) -> Option<Result<(Code, &str), String>> {
-    let (verb, rest) = remark.trim().split_once(char::is_whitespace)?;
-    if !verb.eq_ignore_ascii_case("waive") {
-        return None;
-    }
-    let (name, reason) = rest.split_once(':').unwrap_or((rest, ""));
-    let (name, reason) = (name.split_whitespace().next()?, reason.trim());
-    let is_named =
-        |code: &&Code| name.eq_ignore_ascii_case(code.code) || name.eq_ignore_ascii_case(code.slug);
-    match codes::ALL.iter().find(is_named) {
+fn parse(comment: &str) -> Option<Result<(Code, &str), String>> {
+    let (name, reason) = codes::waiver_in(comment)?;
+    match codes::named(name) {
         Some(_) if reason.is_empty() => Some(Err("the waiver gives no reason after a colon".to_owned())),
-        Some(&code) => Some(Ok((code, reason))),
+        Some(code) => Some(Ok((code, reason))),
         None if name.contains(|c: char| c.is_ascii_digit() || c == '-') => {
             Some(Err(format!("the waiver names the unknown code {}", quoted(name))))
         }

@@ -118,3 +118,15 @@ fn a_report_is_plain_utf8_json() {
         );
     }
 }
+
+#[test]
+fn of_a_huge_report_only_the_first_schema_fault_is_sought() {
+    let mut report = serde_json::json!(tokledger_evidence::ctrf::Report::new(Default::default(), Vec::new()));
+    report["results"]["tool"]["name"] = "runner".into();
+    let mut faults = |tests| {
+        report["results"]["tests"] = vec![serde_json::json!({}); tests].into();
+        tokledger_evidence::ctrf::read("report.json", report.to_string().as_bytes()).findings.len()
+    };
+    // Each test lacks its name, status and duration.
+    assert_eq!([faults(2), faults(200_001)], [6, 1]);
+}

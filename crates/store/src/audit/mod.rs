@@ -1,5 +1,6 @@
 //! Looks for damage. Nothing here changes the ledger; [`Writer::rederive`](crate::Writer::rederive) repairs it.
 
+mod archive;
 mod logs;
 mod sums;
 

@@ -17,6 +17,8 @@ use crate::{ContextKey, Error, Result, Rollup, SessionKey, TimeRange, View};
 pub struct SumsAudit {
     /// The calls that count.
     pub calls: u64,
+    /// The calls that count only in sums, because their details have expired.
+    pub archived_calls: u64,
     /// The UTC days on which the rollups are not the sum of the calls.
     pub wrong_days: Vec<NaiveDate>,
     /// Whether some call is not filed under its identity, or does not count exactly once.
@@ -62,7 +64,7 @@ impl Days {
 
 impl View {
     /// Sums the calls again and compares that with the rollups. Fails with [`Error::Damaged`] on a call
-    /// that cannot be true or cannot be reached.
+    /// or an archived sum that cannot be true or cannot be reached.
     pub fn audit_sums(&self) -> Result<SumsAudit> {
         let (mut days, mut filing) = (Days::default(), Balance::default());
         let (mut sightings, mut calls) = (0, 0);
@@ -109,6 +111,6 @@ impl View {
         let unbalanced = days.0.into_iter().filter(|(_, balance)| balance.0 != 0).map(|(day, _)| day);
         let mut wrong_days: Vec<_> = unbalanced.collect();
         wrong_days.extend(unreadable_from.filter(|_| wrong_days.is_empty()));
-        Ok(SumsAudit { calls, wrong_days, is_misfiled: filing.0 != 0 })
+        Ok(SumsAudit { calls, archived_calls: self.audit_archive()?, wrong_days, is_misfiled: filing.0 != 0 })
     }
 }

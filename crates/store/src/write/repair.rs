@@ -1,9 +1,11 @@
 //! Works out again whatever follows from the records.
 
+use rusqlite::Row;
 use rusqlite::types::Value;
 use tokledger_core::Id;
 
 use super::Writer;
+use crate::sums::Role;
 use crate::{FileKey, Result, SessionKey};
 
 impl Writer<'_> {
@@ -27,7 +29,8 @@ impl Writer<'_> {
         self.rebuild_rollups()
     }
 
-    /// How many spans are missing, spurious or other than the snapshots give. The ledger stays as it is.
+    /// How many spans and imported sums are missing, spurious or other than the snapshots and packages give.
+    /// The ledger stays as it is.
     pub fn audit_spans(mut self) -> Result<u64> {
         let before = self.span_digests()?;
         self.resolve_again()?;
@@ -47,16 +50,19 @@ impl Writer<'_> {
 
     fn resolve_again(&mut self) -> Result<()> {
         self.execute("DELETE FROM spans", [])?;
+        self.execute("DELETE FROM sums WHERE role = ?", [Role::Imported as i64])?;
         self.pending.cohorts.extend(self.view.column::<i64>("SELECT DISTINCT cohort FROM snapshots", [])?);
         self.pending.sessions.extend(self.view.column::<SessionKey>("SELECT id FROM sessions", [])?);
         self.settle()
     }
 
     fn span_digests(&self) -> Result<Vec<Id>> {
-        let mut digests = self.all("SELECT * FROM spans", [], |row| {
+        let digest = |row: &Row<'_>| {
             let columns = (0..row.as_ref().column_count()).map(|index| row.get::<_, Value>(index));
             Ok(Id::of(&format!("{:?}", columns.collect::<Result<Vec<_>, _>>()?)))
-        })?;
+        };
+        let mut digests = self.all("SELECT * FROM spans", [], digest)?;
+        digests.extend(self.all("SELECT * FROM sums WHERE role = ?", [Role::Imported as i64], digest)?);
         digests.sort_unstable();
         Ok(digests)
     }

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use tokledger_core::{Amount, Currency, Instant, Money, MoneyError, Period};
 
 use super::{Budget, BudgetDoubt, BudgetLimit, BudgetReport, BudgetState, BudgetStatus};
-use crate::{Cost, CostKind, Figures, Filter, Grouping, Ledger, Query, Reader, Result, Source, SourceStatus};
+use crate::{Cost, CostKind, Figures, Filter, Grouping, Ledger, Query, Reader, Result, Source};
 
 const FEMTOS_PER_UNIT: i128 = 10i128.pow(15);
 /// There is no forecast until this share of the period has passed, as one early burst would dominate it.
@@ -47,9 +47,7 @@ impl Reader<'_> {
         doubts.extend(report.straddling.map(|sums| BudgetDoubt::Straddling { tokens: sums.known_tokens }));
         doubts
             .extend(report.declined.map(|attempts| BudgetDoubt::Declined { tokens: attempts.known_tokens }));
-        let is_unread =
-            |source: &Source| matches!(source.status, SourceStatus::Partial | SourceStatus::Failed);
-        if sources.iter().any(|source| is_unread(source) && ever.filter.admits_agent(&source.agent)) {
+        if sources.iter().any(|source| source.status.is_faulty() && ever.filter.admits_agent(&source.agent)) {
             doubts.push(BudgetDoubt::UnreadSource);
         }
         if budget.project.is_some() && report.rows.is_empty() && self.tabulate(&ever)?.rows.is_empty() {

@@ -100,7 +100,7 @@ fn is_collected_in_time(kept_days: u64, rule: Option<&Rule>, now: Instant) -> bo
 
 /// Without a file, the defaults apply. Of one that cannot be read, nothing is known.
 fn agent_settings(path: &Path) -> Option<Value> {
-    match crate::settings::read_optional(path).ok()? {
+    match crate::private_file::read(path).ok()? {
         Some(text) => serde_json::from_str(text.trim_start_matches('\u{feff}')).ok(),
         None => Some(Value::Null),
     }

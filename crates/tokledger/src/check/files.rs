@@ -16,8 +16,13 @@ use super::outline::Outline;
 use super::syntax;
 use crate::{Options, Settings};
 
-/// Each fault costs a parse of the file.
 const MAX_FAULTS: usize = 50;
+
+/// How many faults to look for, or rounds of fixes to make. Each costs a parse, so a huge file gets fewer.
+pub fn allowed_passes(text: &str) -> usize {
+    const BUDGET_BYTES: usize = 4 << 20;
+    (BUDGET_BYTES / text.len().max(1)).clamp(1, MAX_FAULTS)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum UserFile {
@@ -70,7 +75,8 @@ impl UserFile {
             Ok(outline) => {
                 let explainer = Explainer { file: self, options, source: &source, outline: &outline };
                 let mut findings = self.refusals(&explainer);
-                let is_usable = findings.is_empty();
+                let is_usable = findings.is_empty()
+                    || (self == Self::Settings && Settings::parse(source.text(), Path::new("")).is_ok());
                 // Where the parser refuses an agent too, the finding with a suggestion comes first and stays.
                 findings.splice(..0, explainer.unknown_agents().take(MAX_FAULTS));
                 findings.sort_by_key(|finding| finding.location.byte_start);
@@ -85,7 +91,7 @@ impl UserFile {
         let mut text = explainer.source.text().to_owned();
         let mut findings = Vec::new();
         let mut thinned_sections: Vec<&String> = Vec::new();
-        for _ in 0..MAX_FAULTS {
+        for _ in 0..allowed_passes(&text) {
             let Err(refusal) = self.parse(explainer.options, &text, findings.is_empty()) else { break };
             let Some(node) = explainer.outline.at(&refusal.bytes) else {
                 findings.push(explainer.explain(&refusal, None));
@@ -119,7 +125,7 @@ impl UserFile {
 
 fn read(path: &Path) -> Result<Option<SourceText>, Box<Finding>> {
     let mut bytes = Vec::new();
-    let limit_bytes = PriceFile::MAX_BYTES as u64;
+    let limit_bytes = crate::private_file::MAX_BYTES as u64;
     match std::fs::File::open(path).and_then(|file| file.take(limit_bytes + 1).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         read => read.map_err(|error| Finding::unreadable(path, &error))?,

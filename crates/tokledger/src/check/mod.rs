@@ -28,9 +28,6 @@ use tokledger_evidence::diagnostics::{Finding, Location, SourceText, apply_fixes
 use crate::{Error, Options, Result};
 use files::UserFile;
 
-/// A fix can uncover another fault, as one of syntax does. This bounds the rounds for one file.
-const MAX_FIX_ROUNDS: usize = 50;
-
 /// How to check. The default collects what is new, as a report does, and changes no file of the user's.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Check {
@@ -55,9 +52,9 @@ pub struct Checked {
 }
 
 impl Checked {
-    /// Whether an error remains that no waiver accepts.
+    /// Whether an error remains that no waiver accepts, or one that keeps every other command from running.
     pub fn has_errors(&self) -> bool {
-        has_errors(&self.findings)
+        has_errors(&self.findings) || !self.is_complete
     }
 }
 
@@ -107,17 +104,18 @@ pub fn check(options: &Options, how: Check) -> Result<Checked> {
     Ok(Checked { findings, ..checked })
 }
 
+/// A fix can uncover another fault, as one of syntax does, so this works in rounds.
 fn fix(file: UserFile, options: &Options) -> Result<usize> {
     let path = file.path(options);
     let mut total = 0;
-    for _ in 0..MAX_FIX_ROUNDS {
+    for round in 1.. {
         let mut examined = file.examine(options);
-        if let Some(source) = &examined.source {
-            waive(source, &mut examined.findings, |_| false);
-        }
-        match apply_fixes(&path, &examined.findings).map_err(Error::io(&path))? {
-            0 => break,
-            applied => total += applied,
+        let Some(source) = &examined.source else { break };
+        waive(source, &mut examined.findings, |_| false);
+        let applied = apply_fixes(&path, &examined.findings).map_err(Error::io(&path))?;
+        total += applied;
+        if applied == 0 || round >= files::allowed_passes(source.text()) {
+            break;
         }
     }
     Ok(total)

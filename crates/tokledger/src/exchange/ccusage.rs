@@ -11,6 +11,8 @@ use tokledger_core::{Calendar, Channel, Context, Covers, Id, Part, PeriodKind, S
 use super::lines::is_agent_name;
 
 const MAX_REPORT_BYTES: u64 = 64 << 20;
+/// As many as that has room for in real output. Each is decoded to some hundred bytes, however little it holds.
+const MAX_OBJECTS: usize = 300_000;
 const OTHER_KIND: &str = "it is not a tokledger package, a ledger, or the output of `ccusage daily --json`";
 
 /// For each agent and day, the sums by model.
@@ -59,6 +61,9 @@ pub fn read(file: impl Read, agent: Option<&str>) -> Result<Days, String> {
     file.take(MAX_REPORT_BYTES + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
     if bytes.len() as u64 > MAX_REPORT_BYTES {
         return Err(format!("{OTHER_KIND} of at most {} MiB", MAX_REPORT_BYTES >> 20));
+    }
+    if bytes.iter().filter(|&&byte| byte == b'{').count() > MAX_OBJECTS {
+        return Err(format!("{OTHER_KIND} with at most {MAX_OBJECTS} rows"));
     }
     // PowerShell saves output as UTF-16.
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);

@@ -11,7 +11,7 @@ use tokledger_store::{ContextKey, Depth, SessionKey, StoredSum, TimeRange};
 
 use super::{Export, ExportFormat};
 use crate::reader::Tariffs;
-use crate::{Error, Reader, Result};
+use crate::{Error, Reader, Result, spreadsheet};
 
 /// A call, a sum of calls or a span.
 struct Counted<'a> {
@@ -85,16 +85,8 @@ impl<W: Write> Sink<W> {
         Ok(Self::Csv(Box::new(writer)))
     }
 
-    /// A spreadsheet would run some text as a formula, and a terminal obey some.
     fn text<'a>(&self, text: Option<&'a str>) -> Text<'a> {
-        let is_formula =
-            |text: &str| text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-        text.map(|text| match self {
-            Self::Csv(_) if is_formula(text) || text.contains(char::is_control) => {
-                format!("'{}", text.replace(char::is_control, "\u{FFFD}")).into()
-            }
-            _ => text.into(),
-        })
+        text.map(|text| if matches!(self, Self::Csv(_)) { spreadsheet::text(text) } else { text.into() })
     }
 
     fn write(&mut self, row: &Row<'_>) -> io::Result<()> {

@@ -5,8 +5,7 @@ mod refresh;
 mod saved;
 mod used;
 
-use std::io::{ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -20,7 +19,7 @@ pub use self::used::{PriceGap, PriceReport, UsedModel};
 use crate::{Error, Ledger, Options, Paths, Result, private_file};
 
 /// The largest snapshot or feed that is read. Today's are below 6 MiB.
-const MAX_DATA_BYTES: u64 = 64 << 20;
+const MAX_DATA_BYTES: usize = 64 << 20;
 
 /// Why published prices cannot be read or renewed. The prices in use stay as they were.
 #[derive(Debug, thiserror::Error)]
@@ -100,7 +99,7 @@ impl Options {
     }
 
     pub(crate) fn load_prices(&self) -> Result<PriceBook> {
-        self.prices_with(&read_bounded(&self.paths.price_file())?.unwrap_or_default())
+        self.prices_with(&private_file::read(&self.paths.price_file())?.unwrap_or_default())
     }
 
     fn prices_with(&self, text: &str) -> Result<PriceBook> {
@@ -114,14 +113,8 @@ impl Options {
 
     /// A channel declared for a misspelt agent would silently give no estimate.
     fn unknown_billing_agent(&self, book: &PriceBook, text: &str) -> Option<PriceFileError> {
-        let is_known =
-            |id: &str| self.adapters().iter().any(|adapter| adapter.agent().id.eq_ignore_ascii_case(id));
-        let (id, span) = book.price_file().agents().find(|(id, _)| !is_known(id))?;
-        Some(PriceFileError::new(
-            text,
-            span,
-            format!("unknown agent {id:?}: `tokledger sources --all` lists them"),
-        ))
+        let (id, span) = book.price_file().agents().find(|(id, _)| self.adapter_for(id).is_none())?;
+        Some(PriceFileError::new(text, span, crate::ledger::unknown_agent(id)))
     }
 }
 
@@ -149,13 +142,13 @@ impl Ledger {
 
     /// The text of `prices.toml`, which is empty if there is none.
     pub fn price_file_text(&self) -> Result<String> {
-        Ok(read_bounded(&self.paths().price_file())?.unwrap_or_default())
+        Ok(private_file::read(&self.paths().price_file())?.unwrap_or_default())
     }
 
     /// Replaces `prices.toml`, unless the text has a mistake. [`Ledger::reopen`] brings it into force.
     pub fn save_price_file(&self, text: &str) -> Result<()> {
         self.options.prices_with(text)?;
-        replace_file(&self.paths().price_file(), text)
+        private_file::write(&self.paths().price_file(), text.as_bytes())
     }
 
     fn describe(&self, snapshot: &PriceSnapshot) -> PublishedPrices {
@@ -166,23 +159,4 @@ impl Ledger {
             is_pinned: self.paths().price_snapshot().exists(),
         }
     }
-}
-
-/// The text of a file, if it exists.
-fn read_bounded(path: &Path) -> Result<Option<String>> {
-    match std::fs::File::open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        opened => opened.and_then(read_text).map(Some).map_err(Error::io(path)),
-    }
-}
-
-fn read_text(source: impl Read) -> std::io::Result<String> {
-    let mut limited = source.take(MAX_DATA_BYTES + 1);
-    let text = std::io::read_to_string(&mut limited);
-    if limited.limit() == 0 { Err(std::io::Error::other("it is larger than 64 MiB")) } else { text }
-}
-
-/// Writes an owner-only file whole or not at all, through any link to it.
-pub(crate) fn replace_file(path: &Path, text: &str) -> Result<()> {
-    private_file::write(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), text.as_bytes())
 }

@@ -8,8 +8,8 @@ use tokledger_pricing::{PastPrices, PriceSnapshot, feeds};
 use ureq::http::Uri;
 use ureq::tls::TlsConfig;
 
-use super::{PriceUpdate, read_text};
-use crate::{Ledger, Result};
+use super::{MAX_DATA_BYTES, PriceUpdate};
+use crate::{Ledger, Result, private_file};
 
 /// Where prices are downloaded from. An address must be HTTPS, unless it is on this machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -67,5 +67,5 @@ fn download(url: &str, timeout: Duration) -> Result<String, Box<dyn std::error::
     if !response.status().is_success() {
         return Err(ureq::Error::StatusCode(response.status().as_u16()).into());
     }
-    Ok(read_text(response.into_body().into_reader())?)
+    Ok(private_file::read_text(response.into_body().into_reader(), MAX_DATA_BYTES)?)
 }

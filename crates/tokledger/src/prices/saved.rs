@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokledger_pricing::{PastPrices, PriceSnapshot, SnapshotError};
 
-use super::{PriceError, PublishedPrices, read_bounded, read_text, replace_file};
-use crate::{Error, Ledger, Paths, Result};
+use super::{MAX_DATA_BYTES, PriceError, PublishedPrices};
+use crate::{Error, Ledger, Paths, Result, private_file};
 
 /// What a refresh or an import did. Each list holds models as `channel/model`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -26,7 +26,7 @@ pub struct PriceUpdate {
 
 pub(super) fn read(paths: &Paths) -> Result<Option<PriceSnapshot>> {
     let path = paths.price_snapshot();
-    let snapshot = read_bounded(&path)?.map(PriceSnapshot::open).transpose();
+    let snapshot = private_file::read_at_most(&path, MAX_DATA_BYTES)?.map(PriceSnapshot::open).transpose();
     Ok(snapshot.map_err(|cause| PriceError::Damaged { path, cause })?)
 }
 
@@ -41,7 +41,9 @@ impl Ledger {
     /// Fails, and changes nothing, if the file is invalid, reuses a known id for other content, or is older than
     /// the prices in use and is not to replace the past.
     pub fn import_prices(&self, path: &Path, past: PastPrices) -> Result<PriceUpdate> {
-        let text = std::fs::File::open(path).and_then(read_text).map_err(Error::io(path))?;
+        let text = std::fs::File::open(path)
+            .and_then(|file| private_file::read_text(file, MAX_DATA_BYTES))
+            .map_err(Error::io(path))?;
         self.update_prices(past, |_| PriceSnapshot::open(text))
     }
 
@@ -78,7 +80,7 @@ impl Ledger {
             let (snapshot, result) =
                 with_bundled(saved.clone()).and_then(change).map_err(|cause| self.not_updated(cause))?;
             if saved.is_none_or(|saved| saved.text() != snapshot.text()) {
-                replace_file(&self.paths().price_snapshot(), snapshot.text())?;
+                private_file::write(&self.paths().price_snapshot(), snapshot.text().as_bytes())?;
             }
             Ok((self.describe(&snapshot), result))
         })

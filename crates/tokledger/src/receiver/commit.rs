@@ -1,9 +1,10 @@
 //! Writes telemetry to the ledger.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
+use chrono::{Days, NaiveDate};
 use tokledger_adapters::otlp::{PARSER_VERSION, Sender, Usage};
 use tokledger_core::{Batch, Id, Part, QUARTER_HOUR_MS, Record};
 use tokledger_store::{FileUpdate, Writer};
@@ -11,6 +12,9 @@ use tokledger_store::{FileUpdate, Writer};
 use crate::{Ledger, Result};
 
 const MAX_REMEMBERED_SERIES: usize = 10_000;
+/// A log's flaws go when the log does. Those of telemetry are filed by day, and last as long as the longest
+/// period of a budget.
+const FLAWS_KEPT: Days = Days::new(31);
 
 /// One request's usage, on its way to the one thread that commits.
 pub(super) struct Delivery {
@@ -95,9 +99,25 @@ impl Ledger {
         }
         let (root, now) = (PathBuf::from(format!("otlp:{agent}")), self.now());
         let source = writer.source(agent, &root, None)?;
-        let update =
-            FileUpdate { file: writer.file(source, &root)?, stamp: Id(0), parser: PARSER_VERSION, now };
-        writer.apply(update, Batch { records, problems: usage.problems, ..Batch::default() })?;
+        let flaws_of = |day: NaiveDate| format!("{}@{day}", root.display());
+        let oldest_kept = flaws_of(now.date_naive() - FLAWS_KEPT);
+        for (path, file) in writer.known_files(source)? {
+            if path.len() == oldest_kept.len() && *path < *oldest_kept.as_bytes() {
+                writer.file_is_gone(file.key)?;
+            }
+        }
+        let mut apply = |path: &Path, batch| {
+            let update =
+                FileUpdate { file: writer.file(source, path)?, stamp: Id(0), parser: PARSER_VERSION, now };
+            writer.apply(update, batch)
+        };
+        apply(&root, Batch { records, ..Batch::default() })?;
+        if !usage.problems.is_empty() {
+            apply(
+                flaws_of(now.date_naive()).as_ref(),
+                Batch { problems: usage.problems, ..Batch::default() },
+            )?;
+        }
         Ok(writer.source_was_updated(source, now)?)
     }
 }

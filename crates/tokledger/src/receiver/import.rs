@@ -1,5 +1,6 @@
 //! Reads export requests that were saved to a file.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
@@ -15,6 +16,7 @@ use super::commit::Counters;
 use crate::{Error, Ledger, Result};
 
 const BOM: &[u8] = "\u{FEFF}".as_bytes();
+const READ_AHEAD_BYTES: usize = 64 << 10;
 
 /// What a file of telemetry held.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -71,17 +73,19 @@ fn each_request(
 ) -> Result<bool> {
     let unreadable = |error: io::Error| invalid(error.to_string());
     let max_bytes = Limits::default().body_bytes;
+    let too_large = || invalid(format!("a request is larger than {} MiB", max_bytes >> 20));
     if name.trim_end_matches(".gz").ends_with(".pb") {
         let signal = Signal::ALL.into_iter().find(|signal| name.contains(signal.name()));
         let signal =
             signal.ok_or_else(|| invalid("its name has none of logs, metrics and traces".to_owned()))?;
         let mut body = Vec::new();
         if content.take(max_bytes as u64 + 1).read_to_end(&mut body).map_err(unreadable)? > max_bytes {
-            return Err(invalid(format!("a request is larger than {} MiB", max_bytes >> 20)));
+            return Err(too_large());
         }
         return visit(&[signal], Encoding::Protobuf, &body).map(|()| false);
     }
-    let mut content = BufReader::new(content);
+    let allowance_bytes = Cell::new(max_bytes + READ_AHEAD_BYTES);
+    let mut content = BufReader::with_capacity(READ_AHEAD_BYTES, Rationed(content, &allowance_bytes));
     if content.fill_buf().map_err(unreadable)?.starts_with(BOM) {
         content.consume(BOM.len());
     }
@@ -89,10 +93,13 @@ fn each_request(
         serde_json::Deserializer::from_reader(content).into_iter::<Box<RawValue>>().enumerate()
     {
         let request = match request {
-            Ok(request) => request,
+            Ok(request) if request.get().len() <= max_bytes => request,
+            Ok(_) => return Err(too_large()),
+            Err(_) if allowance_bytes.get() == 0 => break,
             Err(error) if error.is_eof() && index > 0 => return Ok(true),
             Err(error) => return Err(invalid(format!("not JSON: {error}"))),
         };
+        allowance_bytes.set(max_bytes + READ_AHEAD_BYTES);
         let keys = [r#""resourceLogs""#, r#""resourceMetrics""#, r#""resourceSpans""#];
         let held = Signal::ALL.into_iter().zip(keys).filter(|(_, key)| request.get().contains(*key));
         let signals: Vec<Signal> = held.map(|(signal, _)| signal).collect();
@@ -101,5 +108,17 @@ fn each_request(
         }
         visit(&signals, Encoding::Json, request.get().as_bytes())?;
     }
-    Ok(false)
+    if allowance_bytes.get() == 0 { Err(too_large()) } else { Ok(false) }
+}
+
+/// A stream that ends when its allowance, in bytes, is used up. Unlike that of `take`, it can be renewed while a
+/// parser owns the stream.
+struct Rationed<'a, R>(R, &'a Cell<usize>);
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(stream, allowance) = self;
+        let length = buffer.len().min(allowance.get());
+        stream.read(&mut buffer[..length]).inspect(|read_bytes| allowance.set(allowance.get() - read_bytes))
+    }
 }

@@ -27,7 +27,8 @@ use crate::{Error, Ledger, Options, Paths, Result};
 pub struct Verify {
     /// Leaves the ledger as it is. Logs that changed since the last collection are not compared.
     pub skip_collection: bool,
-    /// Repairs what follows from the records or can be read from the logs again, and verifies once more.
+    /// Backs a damaged ledger up, repairs what follows from the records or can be read from the logs again,
+    /// and verifies once more.
     pub repair: bool,
 }
 
@@ -38,6 +39,8 @@ pub struct Verification {
     pub steps: Vec<Step>,
     /// The steps that had failed, if a repair was made before these results.
     pub repaired: Vec<StepKind>,
+    /// The copy of the ledger that was made before that repair.
+    pub backup: Option<String>,
     /// When it began.
     pub started_at: Instant,
     /// When it ended.
@@ -124,29 +127,31 @@ impl Verification {
 /// Fails if the settings are wrong, or the ledger cannot be used for a cause outside it.
 pub fn verify(options: &Options, how: Verify) -> Result<Verification> {
     let started_at = (options.clock)();
-    let (steps, repaired) = match Ledger::open(options.clone())
+    let (steps, repaired, backup) = match Ledger::open(options.clone())
         .and_then(|ledger| ledger.verify_and_repair(how))
     {
         Err(Error::Store(error)) if error.is_damage() => {
             let mut steps = StepKind::ALL.map(|kind| Step::skipped(kind, "the database is damaged"));
             steps[0] =
                 Step::new(StepKind::Database, "it cannot be relied on", vec![damage(&options.paths, &error)]);
-            (steps.into(), Vec::new())
+            (steps.into(), Vec::new(), None)
         }
         other => other?,
     };
-    Ok(Verification { steps, repaired, started_at, ended_at: (options.clock)() })
+    Ok(Verification { steps, repaired, backup, started_at, ended_at: (options.clock)() })
 }
 
 impl Ledger {
-    fn verify_and_repair(&self, how: Verify) -> Result<(Vec<Step>, Vec<StepKind>)> {
+    fn verify_and_repair(&self, how: Verify) -> Result<(Vec<Step>, Vec<StepKind>, Option<String>)> {
         let (steps, differing_files) = self.run_steps(how)?;
         let damaged = failed(&steps);
         if !how.repair || damaged.is_empty() {
-            return Ok((steps, Vec::new()));
+            return Ok((steps, Vec::new(), None));
         }
+        let backup = self.store.backup_path(&self.backup_name("before-repair"))?;
+        self.store.back_up(&backup)?;
         self.repair(&differing_files)?;
-        Ok((self.run_steps(how)?.0, damaged))
+        Ok((self.run_steps(how)?.0, damaged, Some(backup.display().to_string())))
     }
 
     fn repair(&self, differing_files: &[FileKey]) -> Result<()> {

@@ -42,7 +42,11 @@ impl Ledger {
                 format!("the rollups are not the sum of the calls on {days} UTC day(s), first on {first}");
             findings.push(self.mismatch(message));
         }
-        Ok(Step::new(StepKind::Rollups, format!("{} call(s) summed again", audit.calls), findings))
+        let mut summary = format!("{} call(s) summed again", audit.calls);
+        if audit.archived_calls > 0 {
+            summary += &format!("; the sums of {} expired call(s) are consistent", audit.archived_calls);
+        }
+        Ok(Step::new(StepKind::Rollups, summary, findings))
     }
 
     fn verify_spans(&self, rollups: &Step) -> Result<Step> {
@@ -51,8 +55,9 @@ impl Ledger {
         }
         let bands = |agent: &str, context: &Context| self.bands(agent, context);
         let wrong = self.store.writer(&bands)?.audit_spans()?;
-        let finding =
-            (wrong > 0).then(|| self.mismatch(format!("{wrong} span(s) do not follow from the records")));
+        let finding = (wrong > 0).then(|| {
+            self.mismatch(format!("{wrong} span(s) or imported sum(s) do not follow from the records"))
+        });
         Ok(Step::new(StepKind::Spans, "running sums resolved again", Vec::from_iter(finding)))
     }
 

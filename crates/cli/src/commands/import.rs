@@ -2,51 +2,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use tokledger::{ExportFormat, ImportKind, Imported, Ledger, dates};
+use tokledger::{ImportKind, Imported, Ledger};
 
 use super::confirm::{Confirmation, Outcome};
-use crate::app::{self, Freshness};
+use crate::app;
 use crate::output::{self, Cell, Column, Sheet, counted, grouped, note};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Package {
-    /// Every call
-    Detail,
-    /// Sums by quarter hour, session and model
-    Aggregate,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Rows {
-    Jsonl,
-    Csv,
-}
-
 #[derive(clap::Args)]
-pub struct Export {
-    /// Where to write; without it, or with `-`, to standard output
-    file: Option<PathBuf>,
-    /// Write a package for `tokledger import` on another machine
-    #[arg(long, value_enum, ignore_case = true, value_name = "KIND", conflicts_with_all = ["format", "since", "until"])]
-    package: Option<Package>,
-    /// Write flat rows for a warehouse; by default the file's extension decides
-    #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Rows>,
-    /// Include projects, branches and the folders of sources
-    #[arg(long)]
-    projects: bool,
-    /// Rows from this UTC day on
-    #[arg(short, long, value_name = "DATE")]
-    since: Option<String>,
-    /// Rows up to and including this UTC day
-    #[arg(short, long, value_name = "DATE")]
-    until: Option<String>,
-    #[command(flatten)]
-    freshness: Freshness,
-}
-
-#[derive(clap::Args)]
-pub struct Import {
+pub struct Args {
     /// A package, another ledger's database, or saved output of `ccusage daily --json`
     #[arg(required_unless_present_any = ["list", "undo"], conflicts_with_all = ["list", "undo"])]
     file: Option<PathBuf>,
@@ -69,47 +32,7 @@ pub struct Import {
     json: bool,
 }
 
-impl Export {
-    pub fn run(self) -> Result<ExitCode> {
-        let file = self.file.as_deref().filter(|file| *file != "-");
-        let extension =
-            file.and_then(Path::extension).map(|extension| extension.to_string_lossy().to_lowercase());
-        let format = match (self.package, self.format, extension.as_deref()) {
-            (Some(_), ..) if file.is_none() && std::io::IsTerminal::is_terminal(&std::io::stdout()) => {
-                bail!("a package is not text: name a file for it")
-            }
-            (Some(Package::Detail), ..) => ExportFormat::Detail,
-            (Some(Package::Aggregate), ..) => ExportFormat::Aggregate,
-            (_, Some(Rows::Csv), _) | (_, None, Some("csv")) => ExportFormat::Csv,
-            (_, Some(Rows::Jsonl), _) | (_, None, Some("jsonl" | "ndjson")) => ExportFormat::Jsonl,
-            _ => bail!(
-                "say what to write: --package detail, --package aggregate, --format jsonl or --format csv"
-            ),
-        };
-        let ledger = self.freshness.open()?;
-        let today = ledger.today(Some("UTC"))?;
-        let days = |text: &Option<String>| text.as_deref().map(|text| dates::parse(text, today)).transpose();
-        let (since, until) =
-            (days(&self.since)?.map(|days| *days.start()), days(&self.until)?.map(|days| *days.end()));
-        let what = tokledger::Export { format, projects: self.projects, since, until };
-        match file {
-            Some(file) => note(format_args!(
-                "Wrote {} to {}.",
-                counted(ledger.export(&what, file)?.records, "record"),
-                file.display()
-            )),
-            None => match ledger.export_to(&what, Path::new("standard output"), output::stdout()) {
-                Err(tokledger::Error::Io { cause, .. }) => return Err(cause.into()),
-                exported => drop(exported?),
-            },
-        }
-        let sources = ledger.sources()?;
-        output::notes::on_sources(&ledger, &sources);
-        Ok(app::status_of(&sources))
-    }
-}
-
-impl Import {
+impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let ledger = app::open()?;
         match (&self.file, self.undo) {
@@ -121,7 +44,7 @@ impl Import {
     }
 
     fn import(&self, ledger: &Ledger, file: &Path) -> Result<()> {
-        let dry_run = !self.confirmation.ask_unless(true, "")?;
+        let dry_run = self.confirmation.dry_run;
         let how = tokledger::Import {
             dry_run,
             timezone: self.timezone.as_deref(),
