@@ -54,7 +54,7 @@ pub fn read_file(
         Reading { agent, environment, file, resume, position, batch, context: Arc::default(), deliver };
     // A bug in one adapter must not keep every other source from ever being collected.
     let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| adapter.read(&mut reading)));
-    let crashed = |_| Err(Flaw::new(codes::UNKNOWN_FORMAT, "the parser failed on this file").into());
+    let crashed = |_| Err(Flaw::new(codes::PARSER_FAULT, "the parser failed on this file").into());
     reading.batch.end = match outcome.unwrap_or_else(crashed) {
         Ok(()) => Some(End::Complete),
         Err(Stop::Cancelled) => return,

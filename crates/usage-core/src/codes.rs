@@ -29,6 +29,7 @@ codes! {
     BUSY_SOURCE "T0109" "busy-source" Warning "No safe read was possible; earlier results stay, and the next run tries again.";
     CONFLICT "T0110" "conflict" Warning "Two records of equal standing give other counts for one call; one was chosen by a fixed rule.";
     EXCLUDED_ORIGIN "T0111" "excluded-origin" Warning "Only local folders are collected unless the settings authorize another.";
+    PARSER_FAULT "T0112" "parser-fault" Error "This is a bug in the adapter, so please report it; what was read earlier still counts.";
 
     SYNTAX_ERROR "T0201" "syntax-error" Error "Nothing in the file is used until it is valid TOML, saved as UTF-8.";
     UNKNOWN_KEY "T0202" "unknown-key" Error "Correct the key or remove it.";

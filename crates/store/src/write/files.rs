@@ -120,11 +120,16 @@ impl Writer<'_> {
     fn start_reading(&mut self, file: FileKey, start: Start) -> Result<()> {
         let is_anew = start != Start::Continued;
         // These describe the state of the file, which the reading finds out again, and not a line of it.
-        let sql = "DELETE FROM problems WHERE file = ?1 AND (?2 OR line = 0 OR code IN (?3, ?4, ?5, ?6))";
-        let [a, b, c, d] =
-            [codes::UNREADABLE_FILE, codes::UNKNOWN_FORMAT, codes::UNFINISHED, codes::BUSY_SOURCE]
-                .map(|code| code.code);
-        self.execute(sql, params![file, is_anew, a, b, c, d])?;
+        let sql = "DELETE FROM problems WHERE file = ?1 AND (?2 OR line = 0 OR code IN (?3, ?4, ?5, ?6, ?7))";
+        let [a, b, c, d, e] = [
+            codes::UNREADABLE_FILE,
+            codes::UNKNOWN_FORMAT,
+            codes::UNFINISHED,
+            codes::BUSY_SOURCE,
+            codes::PARSER_FAULT,
+        ]
+        .map(|code| code.code);
+        self.execute(sql, params![file, is_anew, a, b, c, d, e])?;
         let sql = "UPDATE files SET stamp = NULL, is_gone = 0, generation = generation + ?2, superseded_from =
                        CASE WHEN ?3 THEN coalesce(superseded_from, generation) WHEN NOT ?2 THEN superseded_from END
                    WHERE id = ?1";

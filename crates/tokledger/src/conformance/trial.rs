@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use tokledger_adapters::{Listing, Support};
+use tokledger_core::codes;
 
 use super::{CANARY, Expected, Outcome, require};
 use crate::{
     Adapter, Collect, Collected, Environment, Grouping, Ledger, Options, Query, Report, Root, Settings,
 };
-
-/// A collection survives an adapter's panic, and leaves this diagnostic.
-const CAUGHT_PANIC: &str = "the parser failed on this file";
 
 /// Contents by their path below a folder.
 pub type Files = BTreeMap<PathBuf, Vec<u8>>;
@@ -107,7 +105,7 @@ impl Trial<'_> {
         let agents = if is_alone { std::slice::from_ref(&self.fixture.expected.agent) } else { &[] };
         let collected = self.ledger.collect_with(Collect { agents, ..how })?;
         let diagnostics = self.ledger.read(|reader| reader.diagnostics())?;
-        require(diagnostics.iter().all(|found| found.message != CAUGHT_PANIC), "the adapter panicked")?;
+        require(diagnostics.iter().all(|found| found.code != codes::PARSER_FAULT), "the adapter panicked")?;
         Ok(collected)
     }
 
