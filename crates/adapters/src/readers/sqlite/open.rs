@@ -2,6 +2,8 @@
 //!
 //! A plain read-only connection to a database in WAL mode creates `-wal` and `-shm`, and writes to the latter.
 
+mod vfs;
+
 use std::fmt::Write;
 use std::fs::File;
 use std::io::Read;
@@ -12,10 +14,11 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use tokledger_core::codes;
 
+use self::vfs::Vfs;
 use crate::Flaw;
 
 /// How often opening is tried, and the pause between. SQLite's own waiting will not do: a writer that is closing
-/// deletes the `-wal`, which a reader that waited for it would create again.
+/// deletes the `-wal`, which calls for another [`Mode`].
 const ATTEMPTS: usize = 100;
 const PAUSE: Duration = Duration::from_millis(5);
 /// The byte of the header that is 2 in WAL mode.
@@ -45,9 +48,12 @@ impl Mode {
         match self {
             Self::Locked => "mode=ro&readonly_shm=1",
             Self::Immutable => "mode=ro&immutable=1",
-            Self::PrivateIndex if cfg!(windows) => "mode=ro&vfs=win32-none",
-            Self::PrivateIndex => "mode=ro&vfs=unix-none",
+            Self::PrivateIndex => "mode=ro",
         }
+    }
+
+    fn vfs(self) -> Vfs {
+        if self == Self::PrivateIndex { Vfs::Lockless } else { Vfs::Locking }
     }
 }
 
@@ -122,7 +128,7 @@ pub fn begin(path: &Path) -> Result<Option<(Connection, Guard)>, Flaw> {
 fn connect(path: &Path, mode: Mode) -> rusqlite::Result<(Connection, bool)> {
     let flags =
         OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(uri(path, mode), flags)?;
+    let connection = Connection::open_with_flags_and_vfs(uri(path, mode), flags, mode.vfs().name())?;
     connection.busy_timeout(Duration::ZERO)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
@@ -146,4 +152,24 @@ fn uri(path: &Path, mode: Mode) -> String {
         }
     }
     uri + "?" + mode.parameters()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_journal_that_its_writer_has_just_deleted_is_not_made_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("closed.db");
+        let writer = Connection::open(&path).unwrap();
+        writer.execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE calls (id)").unwrap();
+        assert_eq!(Mode::of(&path), Ok(Mode::Locked));
+        drop(writer);
+        for stale in [Mode::Locked, Mode::PrivateIndex] {
+            assert!(connect(&path, stale).is_err(), "{stale:?}");
+            assert_eq!(folder.path().read_dir().unwrap().count(), 1, "{stale:?}");
+        }
+        assert!(begin(&path).unwrap().is_some());
+    }
 }
