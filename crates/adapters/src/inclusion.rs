@@ -21,12 +21,12 @@ pub struct Logged {
 impl Logged {
     /// The input excludes the cache.
     pub fn net_input(self) -> Tokens {
-        self.with_output(Tokens::with_uncached_input(self.input, self.cache_read, self.cache_write))
+        self.complete(Tokens::with_uncached_input(self.input, self.cache_read, self.cache_write))
     }
 
     /// The input includes the cache.
     pub fn gross_input(self) -> Tokens {
-        self.with_output(Tokens::with_total_input(self.input, self.cache_read, self.cache_write))
+        self.complete(Tokens::with_total_input(self.input, self.cache_read, self.cache_write))
     }
 
     /// The reading that adds up to the record's own total, if one does.
@@ -58,11 +58,25 @@ impl Logged {
     }
 
     /// Output includes reasoning, unless it is too small to.
-    fn with_output(self, input: Tokens) -> Tokens {
-        if self.reasoning > self.output {
-            return input.output_plus_reasoning(self.output, self.reasoning);
-        }
-        input.output(self.output).reasoning(self.reasoning)
+    fn complete(self, input: Tokens) -> Tokens {
+        with_output(input, [self.output, self.reasoning, None], true)
+    }
+}
+
+/// Sets the output from a log that passes on each provider's own meaning of it. The logged total tells whether
+/// reasoning is inside the output; where it does not, `is_usually_inside` does.
+pub fn with_output(
+    input: Tokens,
+    [output, reasoning, total]: [Option<u64>; 3],
+    is_usually_inside: bool,
+) -> Tokens {
+    let inside = input.output(output).reasoning(reasoning);
+    let on_top = input.output_plus_reasoning(output, reasoning);
+    let adds_up = |tokens: Tokens| total.map(u128::from) == Some(tokens.known_tokens());
+    if reasoning <= output && (adds_up(inside) || (is_usually_inside && !adds_up(on_top))) {
+        inside
+    } else {
+        on_top
     }
 }
 

@@ -122,3 +122,50 @@ fn openclaw_counts_migrated_and_archived_copies_once_and_no_mirrors() {
     insert(4, &reply("b", 20, json!({})));
     assert_eq!(home.output_by(Dimension::Project), ["/app=21"]);
 }
+
+#[test]
+fn openclaw_counts_a_cold_archive_once_as_a_file_or_in_its_database() {
+    let home = Home::copy_of("fixtures/openclaw/cold-archive");
+    let cold = ".openclaw/agents/main/sessions/cold";
+    let file = home.path(cold).read_dir().unwrap().next().unwrap().unwrap().path();
+    let sql = "CREATE TABLE transcript_events (session_id, seq, event_json);
+               CREATE TABLE session_transcript_cold_archives (session_id, storage, archive_blob)";
+    let (archive, restored) = (std::fs::read(file).unwrap(), Home::new());
+    for home in [home, restored] {
+        let database = home.database(".openclaw/agents/main/agent/openclaw-agent.sqlite", sql);
+        database
+            .execute("INSERT INTO session_transcript_cold_archives VALUES ('s', 'sqlite', ?)", [&archive])
+            .unwrap();
+        assert_eq!(home.counts(), [4, 3805 + 42_922 + 6957, 2419]);
+    }
+}
+
+#[test]
+fn oh_my_pi_is_read_in_its_profiles_and_xdg_folders() {
+    let home = Home::new();
+    for (folder, output) in
+        [(".omp/profiles/work/agent", 1), (".local/share/omp", 20), (".local/share/omp/profiles/work", 300)]
+    {
+        let id = output.to_string();
+        home.append(&format!("{folder}/sessions/app/s.jsonl"), &[header(&id), reply(&id, output, json!({}))]);
+    }
+    assert_eq!(home.output_by(Dimension::Agent), ["omp=321"]);
+}
+
+#[test]
+fn an_openclaw_subagent_stays_one_in_cold_storage() {
+    let (home, entries) = (Home::new(), [header("s"), reply("a", 7, json!({}))]);
+    let sql = "CREATE TABLE transcript_events (session_id, seq, event_json);
+               CREATE TABLE session_windows AS SELECT 's' AS session_id, 'agent:main:subagent:1' AS session_key";
+    let database = home.database(".openclaw/agents/main/agent/openclaw-agent.sqlite", sql);
+    let mut archive = String::new();
+    for (seq, entry) in (0..).zip(entries.map(|entry| entry.to_string())) {
+        archive += &format!("{}\n", json!({"kind": "event", "row": {"seq": seq, "event_json": entry}}));
+        database.execute("INSERT INTO transcript_events VALUES ('s', ?, ?)", (seq, entry)).unwrap();
+    }
+    assert_eq!(home.output_by(Dimension::Purpose), ["subagent=7"]);
+    let compressed = zstd::encode_all(archive.as_bytes(), 0).unwrap();
+    std::fs::write(home.path(".openclaw/agents/main/sessions/cold/0.jsonl.zst"), compressed).unwrap();
+    database.execute_batch("DELETE FROM transcript_events").unwrap();
+    assert_eq!(home.output_by(Dimension::Purpose), ["subagent=7"]);
+}

@@ -1,9 +1,12 @@
 //! The agents that log less than calls with times.
 
+use std::fs::File;
+use std::time::{Duration, UNIX_EPOCH};
+
 use serde_json::{Value, json};
 use tokledger::Dimension;
 
-use crate::home::{Home, T0, iso};
+use crate::home::{DAY, Home, T0, iso};
 
 fn continue_session(id: &str, outputs: &[u64], own_output: u64) -> Value {
     let item =
@@ -21,6 +24,51 @@ fn continue_keeps_equal_calls_and_those_that_leave_the_history() {
     assert!(home.daily().rows.is_empty(), "without an index nothing dates the calls");
     home.write(".continue/sessions/a.json", continue_session("a", &[20], 22));
     assert_eq!(home.counts(), [4, 40, 23]);
+}
+
+/// Each turn is a prompt and a reply with this output.
+fn write_continue_turns(home: &Home, file: &str, outputs: &[u64], own_output: u64, written_at: i64) {
+    let mut session = continue_session("a", outputs, own_output);
+    let replies = session["history"].as_array().unwrap().iter();
+    session["history"] =
+        replies.flat_map(|reply| [json!({"message": {"role": "user"}}), reply.clone()]).collect();
+    home.write(
+        ".continue/sessions/sessions.json",
+        json!([{"sessionId": "a", "dateCreated": T0.to_string()}]),
+    );
+    let file = format!(".continue/sessions/{file}");
+    home.write(&file, session);
+    let time = UNIX_EPOCH + Duration::from_millis(written_at as u64);
+    File::options().write(true).open(home.path(&file)).unwrap().set_modified(time).unwrap();
+}
+
+/// The output on the day of `T0`, and that in spans.
+fn dated_and_spanning(home: &Home) -> [u128; 2] {
+    let report = home.daily();
+    assert!(report.rows.iter().all(|row| row.period.as_deref() == Some("2026-06-01")));
+    [&report.rows, &report.spans].map(|rows| rows.iter().filter_map(|row| row.figures.output).sum())
+}
+
+#[test]
+fn continue_dates_a_first_turn_whatever_the_time_of_its_file() {
+    // The second has lost its first turn to a compaction.
+    for (own_output, expected) in [(21, [1, 20]), (321, [0, 21])] {
+        let home = Home::new();
+        write_continue_turns(&home, "a.json", &[1, 20], own_output, T0 + 30 * DAY);
+        assert_eq!(dated_and_spanning(&home), expected);
+    }
+}
+
+#[test]
+fn a_later_copy_of_a_continue_session_widens_no_span() {
+    for order in [[T0 + 1000, T0 + DAY], [T0 + DAY, T0 + 1000]] {
+        let home = Home::new();
+        for (file, written_at) in ["a.json", "copy.json"].into_iter().zip(order) {
+            write_continue_turns(&home, file, &[1, 20], 21, written_at);
+            assert_eq!(home.counts(), [2, 20, 21]);
+        }
+        assert_eq!(dated_and_spanning(&home), [21, 0]);
+    }
 }
 
 #[test]

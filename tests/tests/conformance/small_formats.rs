@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokledger::adapters::{Platform, Support, registry};
+use tokledger::conformance::Expected;
 use tokledger::{Dimension, Environment, Grouping, Ledger, Options, Query};
 
 /// A copy of a fixture's home, with a ledger under the default settings.
@@ -20,8 +21,12 @@ impl Home {
         let scratch = tempfile::tempdir().unwrap();
         let environment = Environment::with_home(scratch.path().join("home"));
         let environment = Environment { platform: Platform::Linux, ..environment };
+        let original = crate::repository().join("fixtures").join(fixture);
+        let variables = Expected::load(&original).unwrap().variables;
+        let environment =
+            variables.iter().fold(environment, |all, (name, value)| all.with_variable(name, value));
         let ledger = Ledger::open(Options::new(environment).folder(scratch.path().join("ledger"))).unwrap();
-        let home = Self { scratch, original: crate::repository().join("fixtures").join(fixture), ledger };
+        let home = Self { scratch, original, ledger };
         home.restore();
         home
     }
@@ -101,6 +106,28 @@ fn usage_belongs_to_the_session_model_and_project_that_made_it() {
             "jcode/journal-and-child",
             &["session_one claude-sonnet-4-5 /work/app main 570", "session_two gpt-5.2 /work/app main 37"],
         ),
+        (
+            "codebuddy/usage-lines",
+            &["s1 claude-sonnet-4-5 /work/app main 200", "s1 glm-5.2 /work/app main 37"],
+        ),
+        ("piebald/archive-and-devices", &["k1 gpt-5 /work/app main 260", "k2 claude-sonnet-4-5 - main 30"]),
+        (
+            "warp/fork-and-child",
+            &[
+                "c1 claude-sonnet-4-5 /work/app main 500",
+                "c2 claude-sonnet-4-5 /work/app main 70",
+                "c3 - /work/app subagent 6",
+            ],
+        ),
+        (
+            "zcode/purposes",
+            &[
+                "s1 GLM-5.2 /work/app auxiliary 20",
+                "s1 GLM-5.2 /work/app main 1",
+                "s2 GLM-5.2 /work/app subagent 300",
+                "s3 GLM-5.2 /work/app main 4000",
+            ],
+        ),
         ("junie/repeated-event", &["session-260914-100000 claude-sonnet-4-5 /work/app main 272"]),
         ("mcode/profiles", &["s1 MiniMax-M3 /work/app main 570", "s2 - /work/app main 61"]),
         (
@@ -134,6 +161,9 @@ fn usage_belongs_to_the_session_model_and_project_that_made_it() {
 fn reported_costs_keep_their_unit_and_count_once() {
     for (fixture, amount, currency) in [
         ("codewhale/two-roots", "0.95", "USD"),
+        ("codewhale/forks", "1.75", "USD"),
+        // 20 cents with the fork, and 5 in the child.
+        ("warp/fork-and-child", "0.25", "USD"),
         // Six calls of 12,500,000 ticks.
         ("grok/fork-and-subagent", "0.0075", "USD"),
         ("reasonix/markers-and-sums", "0.0126", "CNY"),
@@ -148,14 +178,14 @@ fn reported_costs_keep_their_unit_and_count_once() {
 #[test]
 fn a_running_total_that_grows_leaves_the_earlier_day_as_it_was() {
     let home = Home::of("zed/thread-totals");
-    assert_eq!(home.output_by_day(), json!([[570, 61], [], 631]));
+    assert_eq!(home.output_by_day(), json!([[570, 98], [], 668]));
     home.execute(
         ".local/share/zed/threads/threads.db",
         r#"UPDATE threads SET updated_at = '2026-09-17T09:00:00Z', data = json_patch(data, '{
             "cumulative_token_usage": {"input_tokens": 900, "output_tokens": 100,
             "cache_read_input_tokens": 9000, "cache_creation_input_tokens": 260}}') WHERE id = 't2'"#,
     );
-    assert_eq!(home.output_by_day(), json!([[570, 61], [39], 670]));
+    assert_eq!(home.output_by_day(), json!([[570, 98], [39], 707]));
 }
 
 #[test]
@@ -203,6 +233,35 @@ fn a_grok_subagent_that_was_read_before_its_summary_is_withdrawn() {
 }
 
 #[test]
+fn a_fork_stays_in_its_line_when_its_ancestors_are_deleted() {
+    let home = Home::of("warp/fork-and-child");
+    assert_eq!(home.output_by_day(), json!([[506, 70], [], 576]));
+    home.execute(
+        ".local/state/warp-terminal/warp.sqlite",
+        "UPDATE agent_conversations SET conversation_id = 'c5', conversation_data = json_set(conversation_data,
+             '$.server_conversation_token', 't5', '$.forked_from_server_conversation_token', 't2',
+             '$.conversation_usage_metadata.total_charged_usage.output_tokens', 571) WHERE conversation_id = 'c2';
+         DELETE FROM agent_conversations WHERE conversation_id = 'c1'",
+    );
+    assert_eq!(home.output_by_day()[2], 577);
+
+    let (home, last) = (Home::of("codewhale/forks"), ".codewhale/sessions/s3.json");
+    home.ledger.collect().unwrap();
+    fs::remove_file(home.path(".codewhale/sessions/s2.json")).unwrap();
+    fs::write(home.path(last), fs::read_to_string(home.path(last)).unwrap().replace("1.75", "2")).unwrap();
+    let report = home.report(&Query::new(Grouping::Total));
+    assert_eq!(
+        json!([report["totals"]["cost"][0]["amount"], report["sources"][0]["status"]]),
+        json!(["2", "ok"])
+    );
+}
+
+#[test]
+fn the_editors_spans_in_a_shared_file_are_not_copilot_clis() {
+    assert_eq!(Home::of("vscode-copilot-traces/exported-file").output_by_day(), json!([[900], [], 900]));
+}
+
+#[test]
 fn hosts_that_repeat_other_agents_add_nothing_by_default() {
     let hosts = [
         "devin-desktop/repeated-update",
@@ -225,29 +284,5 @@ fn a_product_without_counts_is_detected_with_its_reason() {
     assert_eq!(json!([cursor["status"], cursor["tokens"]]), json!(["detected", false]));
     for agent in registry().into_iter().map(|adapter| adapter.agent()) {
         assert!(agent.support != Support::None || !agent.gaps.is_empty(), "{} gives no reason", agent.id);
-    }
-}
-
-#[test]
-fn roots_follow_each_platform_and_the_agents_own_variables() {
-    use Platform::*;
-    for (agent, platform, variable, root) in [
-        ("goose", Windows, "", "AppData/Roaming/Block/goose/data/sessions"),
-        ("goose", MacOs, "", ".local/share/goose/sessions"),
-        ("goose", Linux, "GOOSE_PATH_ROOT", "chosen/data/sessions"),
-        ("zed", Windows, "", "AppData/Local/Zed/threads"),
-        ("zed", MacOs, "", "Library/Application Support/Zed/threads"),
-        ("codebuddy", Windows, "", "AppData/Local/CodeBuddyExtension/Data"),
-        ("reasonix", Windows, "", "AppData/Roaming/reasonix"),
-        ("reasonix", Linux, "REASONIX_STATE_HOME", "chosen"),
-        ("droid", Linux, "FACTORY_HOME_OVERRIDE", "chosen/.factory"),
-        ("amp", MacOs, "XDG_DATA_HOME", "chosen/amp"),
-        ("mux", Linux, "MUX_ROOT", "chosen"),
-    ] {
-        let environment =
-            Environment { platform, ..Environment::with_home(crate::repository().join("home")) };
-        let environment = environment.with_variable(variable, "~/chosen");
-        let adapter = registry().into_iter().find(|adapter| adapter.agent().id == agent).unwrap();
-        assert!(adapter.roots(&environment).contains(&environment.home.join(root)), "{agent}: {root}");
     }
 }

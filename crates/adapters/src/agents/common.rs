@@ -1,6 +1,8 @@
 //! What the parsers of several families need.
 
 mod counts;
+mod folders;
+mod index;
 pub mod records;
 mod values;
 
@@ -10,11 +12,17 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem::Finder;
 use serde::de::{Deserialize, Deserializer, Visitor};
-use tokledger_core::{Instant, Rank, Tokens, codes, from_epoch_millis, from_epoch_seconds, parse_rfc3339};
+use tokledger_core::{
+    Instant, Purpose, Rank, Tokens, codes, from_epoch_millis, from_epoch_seconds, parse_rfc3339,
+};
 
 pub use self::counts::{Counts, Input};
-pub use self::values::{assign_qualified_model, decompress, each_entry, folder_name, name_without};
-use crate::{Agent, Environment, Flaw, Listing};
+pub use self::folders::{editor_folders, vscode_folders, xdg_data_roots, xdg_state};
+pub use self::index::Index;
+pub use self::values::{
+    assign_qualified_model, decompress, each_entry, folder_name, name_without, parent_folder,
+};
+use crate::{Agent, Flaw, Listing, Spec};
 
 /// Finds the lines that are worth decoding. With its quotes, a word cannot occur inside a JSON string.
 pub struct Words(Vec<Finder<'static>>);
@@ -112,23 +120,6 @@ pub fn billed(tokens: Tokens) -> Result<Option<Tokens>, Flaw> {
     Ok((!tokens.is_empty()).then_some(tokens))
 }
 
-/// Sets the output from a log that passes on each provider's own meaning of it. The logged total tells whether
-/// reasoning is inside the output; where it does not, `is_usually_inside` does.
-pub fn with_output(
-    input: Tokens,
-    [output, reasoning, total]: [Option<u64>; 3],
-    is_usually_inside: bool,
-) -> Tokens {
-    let inside = input.output(output).reasoning(reasoning);
-    let on_top = input.output_plus_reasoning(output, reasoning);
-    let adds_up = |tokens: Tokens| total.map(u128::from) == Some(tokens.known_tokens());
-    if reasoning <= output && (adds_up(inside) || (is_usually_inside && !adds_up(on_top))) {
-        inside
-    } else {
-        on_top
-    }
-}
-
 /// The cache writes of a log that has no field for them. Claude bills them apart, so its input has no known split.
 pub fn unlogged_cache_write(model: Option<&str>) -> Option<u64> {
     (!model.is_some_and(|model| model.contains("claude"))).then_some(0)
@@ -137,6 +128,23 @@ pub fn unlogged_cache_write(model: Option<&str>) -> Option<u64> {
 /// The rank of a finished call. One that is older than its session was copied into it.
 pub fn rank_in_session(at: Instant, opened_at: Option<Instant>) -> Rank {
     Rank { is_original: Some(at) >= opened_at, ..Rank::FINAL }
+}
+
+/// The purpose of a session's ordinary calls.
+pub fn main_or_subagent(is_subagent: bool) -> Purpose {
+    if is_subagent { Purpose::Subagent } else { Purpose::Main }
+}
+
+/// The session that a line of forks began with. A line that loops is cut off.
+pub fn first_ancestor(session: &str, parent_of: impl Fn(&str) -> Option<String>) -> String {
+    const MAX_FORKS: usize = 256;
+    let line = std::iter::successors(Some(session.to_owned()), |child| parent_of(child));
+    line.take(MAX_FORKS).last().unwrap_or_default()
+}
+
+/// A member of a family, with gaps of its own.
+pub const fn with_gaps(spec: Spec, gaps: &'static str) -> Spec {
+    Spec { agent: Agent { gaps, ..spec.agent }, ..spec }
 }
 
 /// For formats that name no release: whether the agent itself, not only its family, has passed a real capture.
@@ -152,11 +160,6 @@ pub fn name_at(path: &Path, levels_up: usize) -> Option<&str> {
 /// Whether a file's name ends like this.
 pub fn is_named(path: &Path, suffix: &str) -> bool {
     name_at(path, 0).is_some_and(|name| name.ends_with(suffix))
-}
-
-/// A folder of `$XDG_DATA_HOME`, and where it was before that was set.
-pub fn xdg_data_roots(environment: &Environment, name: &str) -> Vec<PathBuf> {
-    vec![environment.xdg_data().join(name), environment.home.join(".local/share").join(name)]
 }
 
 /// The folders in a folder. One that cannot be looked into is recorded.

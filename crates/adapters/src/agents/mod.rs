@@ -51,6 +51,7 @@ mod unsloth;
 mod vibe;
 mod visualstudio_copilot;
 mod vscode_copilot;
+mod warp;
 mod zcode;
 mod zed;
 mod zerostack;
@@ -108,6 +109,7 @@ const FAMILIES: &[&[Spec]] = &[
     vibe::ADAPTERS,
     visualstudio_copilot::ADAPTERS,
     vscode_copilot::ADAPTERS,
+    warp::ADAPTERS,
     zcode::ADAPTERS,
     zed::ADAPTERS,
     zerostack::ADAPTERS,

@@ -2,7 +2,8 @@
 //!
 //! An assistant message's `usage` is one call; `inputTokens` excludes the cache. Some threads also have
 //! `usageLedger.events`: the same calls with time and model but no cache counts, and those whose messages are
-//! gone. The source is closed; the shape is that which the parsers of ccusage and agentsview read.
+//! gone. Messages are checked against the bundle of `@sourcegraph/amp` 0.0.1770734955, which has no such ledger;
+//! its shape is that which ccusage's parser reads.
 
 use std::collections::HashMap;
 
@@ -19,6 +20,7 @@ use crate::{Agent, Flaw, Reading, Spec, Stop};
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
+        parser_version: 2,
         fields: &[Calls, CacheRead, CacheWrite, Model, Session],
         gaps: "Current releases keep threads on the server. Subagents leave no usage, and old calls have no \
                model or time.",
@@ -146,11 +148,11 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     Ok(())
 }
 
-/// Amp files the uncached input of GPT models as cache writes.
+/// Amp files the uncached input of every model but Anthropic's as cache writes.
 fn message_usage(counts: &Counts, context: &Context) -> Result<Usage, Flaw> {
     let mut usage = counts.usage(Input::Net)?;
     let tokens = &mut usage.tokens;
-    if context.model.as_deref().is_some_and(|model| model.starts_with("gpt-"))
+    if context.model.as_deref().is_some_and(|model| !model.contains("claude"))
         && let Some(misfiled) = tokens.cache_write.replace(0)
     {
         tokens.uncached_input = tokens.uncached_input.map(|input| input.saturating_add(misfiled));

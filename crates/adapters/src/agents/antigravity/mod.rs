@@ -14,7 +14,7 @@ use tokledger_core::{Context, Id, Instant, Outcome, Position, Rank, Tokens, code
 
 use self::messages::{Chat, Generation, Retry, Stats, Step, Timestamp, Trajectory, decode};
 use super::common::records::{self, Conversation};
-use super::common::{name_without, rank_in_session};
+use super::common::{is_named, name_without, rank_in_session};
 use crate::Field::*;
 use crate::readers::sqlite::{self, Database};
 use crate::{Agent, Environment, Flaw, Reading, Spec, Stop};
@@ -45,7 +45,7 @@ const fn member(id: &'static str, name: &'static str, roots: fn(&Environment) ->
             sqlite::walk(listing, &root.join("conversations"), 4, is_conversation);
         },
         read: |reading| {
-            if reading.file.path.extension().is_some_and(|extension| extension == "pb") {
+            if is_named(&reading.file.path, ".pb") {
                 reading.report(Flaw::new(codes::MISSING_USAGE, "the conversation is encrypted"));
                 return Ok(());
             }

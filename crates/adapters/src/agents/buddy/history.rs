@@ -1,5 +1,6 @@
 //! The CodeBuddy IDE: `history/<workspace>/<session>/index.json` has one sum a turn in `requests`, and
 //! `messages/<id>.json` beside it the times and the model. Profiles hold copies under the same request id.
+//! The IDE is closed, so this shape is that which other programs' parsers read.
 
 use std::path::Path;
 

@@ -1,8 +1,9 @@
 //! CodeBuddy and WorkBuddy: `projects/**/*.jsonl` in their home folders, and the CodeBuddy IDE's [`history`].
 //!
-//! Assistant messages and `function_call` lines carry the usage of their response, in up to three spellings;
-//! `providerData.messageId` names it. What input and output include is decided by the record's own total. The
-//! source is closed; the shape is that which the parsers of tokscale and agentsview read.
+//! Assistant messages, `function_call` lines and `model-usage` lines carry the usage of a response, in up to
+//! three spellings; `providerData.messageId` names it. What input and output include is decided by the record's
+//! own total, or else by the names in the provider's object. Checked against the bundle of
+//! `@tencent-ai/codebuddy-code` 2.192.0.
 
 mod history;
 
@@ -10,9 +11,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Context, Id, Purpose};
+use tokledger_core::{Context, Id};
 
-use super::common::{Counts, Input, Time, Words, records};
+use super::common::{Counts, Input, Time, Words, main_or_subagent, records};
 use crate::Field::*;
 use crate::fields::{Text, assign};
 use crate::readers::jsonl::{self, LineParser, has_key};
@@ -26,6 +27,7 @@ static MARKERS: LazyLock<Words> = LazyLock::new(|| Words::new(&[r#""usage""#, r#
 pub const ADAPTERS: &[Spec] = &[
     Spec {
         agent: Agent {
+            parser_version: 2,
             fields: FIELDS,
             gaps: "The IDE sums usage by turn, and names no project.",
             ..Agent::new("codebuddy", "CodeBuddy")
@@ -43,11 +45,12 @@ pub const ADAPTERS: &[Spec] = &[
     },
     Spec {
         agent: Agent {
+            parser_version: 2,
             fields: FIELDS,
             gaps: "Sessions without a transcript have only a context size, which is not usage.",
             ..Agent::new("workbuddy", "WorkBuddy")
         },
-        roots: |environment| vec![environment.home.join(".workbuddy")],
+        roots: |environment| environment.roots("WORKBUDDY_CONFIG_DIR", [".workbuddy"]),
         list,
         read,
     },
@@ -62,7 +65,7 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
         return history::read(reading);
     }
     let is_subagent = reading.file.path.parent().is_some_and(|folder| folder.ends_with("subagents"));
-    let purpose = if is_subagent { Purpose::Subagent } else { Purpose::Main };
+    let purpose = main_or_subagent(is_subagent);
     jsonl::read(reading, Transcript(Context { purpose, ..Context::default() }))
 }
 
@@ -105,7 +108,8 @@ impl LineParser for Transcript {
         let entry: Entry<'_> = serde_json::from_slice(line)?;
         let (message, provider) =
             (entry.message.unwrap_or_default(), entry.provider_data.unwrap_or_default());
-        let is_response = entry.role.is("assistant") || entry.kind.is("function_call");
+        let is_response =
+            entry.role.is("assistant") || matches!(entry.kind.get(), Some("function_call" | "model-usage"));
         // The provider's own object is the fullest.
         let spellings = [provider.raw_usage, message.usage, provider.usage];
         if !is_response || spellings.iter().all(Option::is_none) {
@@ -114,11 +118,16 @@ impl LineParser for Transcript {
         let counts =
             spellings.iter().flatten().find(|counts| !counts.is_absent()).ok_or_else(Flaw::missing_usage)?;
         let context = &mut self.0;
-        assign(&mut context.session, entry.session_id.get());
-        assign(&mut context.project, entry.cwd.get());
+        // A `model-usage` line need not repeat where it happened.
+        if entry.session_id.get().is_some() {
+            assign(&mut context.session, entry.session_id.get());
+            assign(&mut context.project, entry.cwd.get());
+        }
         assign(&mut context.model, provider.model.get().or(message.model.get()));
         let id = provider.message_id.get().or(entry.id.get()).ok_or_else(|| Flaw::missing("messageId"))?;
-        let (usage, at) = (counts.reconciled(Input::Gross)?, entry.timestamp.millis()?);
+        let is_net = provider.raw_usage.is_some_and(|raw| raw.has_anthropic_names);
+        let (usage, at) =
+            (counts.reconciled(if is_net { Input::Net } else { Input::Gross })?, entry.timestamp.millis()?);
         records::call(reading, Id::of(NAMESPACE).text(id), at, context, usage, records::rank_by_size(&usage))
     }
 }

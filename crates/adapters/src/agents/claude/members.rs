@@ -1,7 +1,8 @@
 //! Products that write Claude Code's transcripts under `projects` in folders of their own.
 
 use super::member;
-use crate::{Agent, Spec};
+use crate::Spec;
+use crate::agents::common::with_gaps;
 
 pub const OPENCLAUDE: Spec = member("openclaude", "OpenClaude", |environment| {
     environment.roots("OPENCLAUDE_CONFIG_DIR", [".openclaude"])
@@ -13,7 +14,7 @@ pub const CHERRY_STUDIO: Spec = with_gaps(
         let app = environment.config_dir().join("CherryStudio");
         vec![app.join("Data/Agents/.claude"), app.join(".claude")]
     }),
-    "Only its agents are read, not its chats.",
+    "Only the agents that run on Claude's SDK are read, not its other agents or its chats.",
 );
 
 pub const QODER: Spec = with_gaps(
@@ -23,7 +24,3 @@ pub const QODER: Spec = with_gaps(
     }),
     "It logs counts only with your own API key or with `QODER_EXPOSE_TOKEN_USAGE=1`; otherwise only credits.",
 );
-
-const fn with_gaps(spec: Spec, gaps: &'static str) -> Spec {
-    Spec { agent: Agent { gaps, ..spec.agent }, ..spec }
-}

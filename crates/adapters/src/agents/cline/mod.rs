@@ -13,8 +13,7 @@ mod tasks;
 use std::path::{Path, PathBuf};
 
 use self::tasks::Input;
-use super::common::{is_named, subfolders};
-use super::vscode_copilot::user_folders;
+use super::common::{editor_folders, is_named, subfolders, vscode_folders, with_gaps};
 use crate::Field::*;
 use crate::readers::{jsonl, sqlite};
 use crate::{Agent, Environment, Listing, Reading, Spec, Stop};
@@ -35,21 +34,19 @@ pub const ADAPTERS: &[Spec] = &[
     }),
     extension("zoo-code", "Zoo Code", |environment| storage(environment, "zoocodeorganization.zoo-code")),
     extension("kilo-legacy", "Kilo Code (old extension)", |environment| {
-        storage(environment, "kilocode.kilo-code")
+        let mut roots = storage(environment, "kilocode.kilo-code");
+        roots.push(environment.home.join(".kilocode/cli/global"));
+        roots
     }),
     Spec {
-        agent: Agent {
-            gaps: "Where the input may or may not include the cache, it is taken to.",
-            ..BOB.agent
-        },
         read: |reading| tasks::read(reading, Input::Unknown),
-        ..BOB
+        ..with_gaps(BOB, "Where the input may or may not include the cache, it is taken to.")
     },
 ];
 
 const BOB: Spec = extension("ibm-bob", "IBM Bob", |environment| {
-    let editors = ["IBM Bob", "Bob-IDE"].map(|editor| environment.config_dir().join(editor));
-    editors.map(|editor| editor.join("User/globalStorage/ibm.bob-code")).into()
+    let editors = editor_folders(environment, &["IBM Bob", "Bob-IDE"]);
+    editors.iter().map(|editor| editor.join("globalStorage/ibm.bob-code")).collect()
 });
 
 const CLINE: Spec = Spec {
@@ -91,8 +88,7 @@ const fn extension(id: &'static str, name: &'static str, roots: fn(&Environment)
 
 /// An extension's folder in each editor.
 fn storage(environment: &Environment, extension: &str) -> Vec<PathBuf> {
-    let forks = FORKS.map(|editor| environment.config_dir().join(editor).join("User"));
-    let folders = user_folders(environment).into_iter().chain(forks);
+    let folders = vscode_folders(environment).into_iter().chain(editor_folders(environment, &FORKS));
     folders.map(|folder| folder.join("globalStorage").join(extension)).collect()
 }
 

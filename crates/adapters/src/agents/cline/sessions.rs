@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokledger_core::{Call, Context, Covers, Id, Instant, Part, Purpose, Snapshot, Tokens, Usage};
+use tokledger_core::{Call, Context, Covers, Id, Instant, Snapshot, Tokens, Usage};
 
 use super::NAMESPACE;
-use crate::agents::common::{Time, billed, name_at, rank_in_session};
+use crate::agents::common::{Time, billed, main_or_subagent, name_at, rank_in_session, records};
 use crate::fields::{Count, Text};
 use crate::readers::document::{self, Document};
 use crate::{Flaw, Listing, Reading, Stop};
@@ -119,7 +119,7 @@ pub fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
         context: Context {
             session: Some(name.to_owned()),
             project: manifest.cwd,
-            purpose: if is_lead { Purpose::Main } else { Purpose::Subagent },
+            purpose: main_or_subagent(!is_lead),
             is_verified: reading.agent.verifies(file.origin.version.as_deref()),
             agent_version: file.origin.version,
             ..Context::default()
@@ -184,7 +184,7 @@ fn sum_of_calls(
     usage: Usage,
     (from, to): (Option<Instant>, Option<Instant>),
 ) -> Snapshot {
-    let part = Part { model: context.model.clone(), provider: context.provider.clone(), calls: None, usage };
+    let part = records::part(&context, None, usage);
     let covers = Covers::Session { until: to, with_subagents: false, purpose: Some(context.purpose) };
     Snapshot { from, to, covers, ..Snapshot::new(series, Arc::new(context), vec![part]) }
 }

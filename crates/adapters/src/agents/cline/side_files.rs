@@ -4,11 +4,11 @@
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Call, Channel, Context, Id, Instant, Purpose, Rank, Tokens, Usage};
+use tokledger_core::{Call, Channel, Context, Id, Instant, Rank, Tokens, Usage};
 
 use super::NAMESPACE;
 use super::sessions::Metrics;
-use crate::agents::common::{Time, Words, billed};
+use crate::agents::common::{Time, Words, billed, main_or_subagent};
 use crate::fields::Count;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::readers::sqlite::{self, Mark};
@@ -84,7 +84,7 @@ impl LineParser for DebugLog {
             session: logged.ulid,
             provider: logged.provider,
             model: logged.model,
-            purpose: if logged.is_subagent == Some(true) { Purpose::Subagent } else { Purpose::Main },
+            purpose: main_or_subagent(logged.is_subagent == Some(true)),
             is_verified: reading.agent.verifies(logged.version.as_deref()),
             agent_version: logged.version,
             ..Context::default()
@@ -109,11 +109,7 @@ pub fn read_hub_events(reading: &mut Reading<'_>) -> Result<(), Stop> {
             let Caller { kind, conversation_id } = payload.agent.unwrap_or_default();
             let context = Context {
                 session: session_id,
-                purpose: if kind.is_none_or(|kind| kind == "lead") {
-                    Purpose::Main
-                } else {
-                    Purpose::Subagent
-                },
+                purpose: main_or_subagent(kind.is_some_and(|kind| kind != "lead")),
                 is_verified: version.as_deref() == Some("v1"),
                 ..Context::default()
             };

@@ -8,12 +8,11 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokledger_core::{
-    Accuracy, Call, Context, Covers, Id, Instant, Outcome, Part, Purpose, Rank, Snapshot, Stage, Tokens,
-    Usage,
+    Accuracy, Call, Context, Covers, Id, Instant, Outcome, Purpose, Rank, Snapshot, Stage, Tokens, Usage,
 };
 
 use super::NAMESPACE;
-use crate::agents::common::{Time, Words, name_at};
+use crate::agents::common::{Time, Words, main_or_subagent, name_at, records};
 use crate::fields::{Count, Text};
 use crate::inclusion::Logged;
 use crate::readers::document::{self, Document};
@@ -96,7 +95,7 @@ pub fn read(reading: &mut Reading<'_>, input: Input) -> Result<(), Stop> {
     let history: History = document::companion(&path.with_file_name("history_item.json")).unwrap_or_default();
     let context = Context {
         session: Some(name.to_owned()),
-        purpose: if history.parent_task_id.is_some() { Purpose::Subagent } else { Purpose::Main },
+        purpose: main_or_subagent(history.parent_task_id.is_some()),
         parent_session: history.parent_task_id,
         project: history.workspace,
         ..Context::default()
@@ -152,12 +151,7 @@ impl Task {
             let call = Call::new(id, at, reading.share(&context), usage);
             return reading.call(Call { rank: Rank { stage, ..Rank::FINAL }, ..call });
         }
-        let parts = vec![Part {
-            model: context.model.clone(),
-            provider: context.provider.clone(),
-            calls: None,
-            usage,
-        }];
+        let parts = vec![records::part(&context, None, usage)];
         if item.say.is("subagent_usage") {
             let context = Arc::new(Context { purpose: Purpose::Subagent, ..context });
             return reading.snapshot(Snapshot {

@@ -6,10 +6,9 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use tokledger_core::{Tokens, Usage};
 
-use super::with_output;
 use crate::Flaw;
 use crate::fields::{Count, Text};
-use crate::inclusion::Logged;
+use crate::inclusion::{Logged, with_output};
 use crate::readers::sqlite::Row;
 
 /// What a format's input count holds.
@@ -33,6 +32,10 @@ pub struct Counts {
     /// The record's own sum of input and output.
     pub total: Count,
     pub cost: Option<f64>,
+    /// Whether input and cache have the names of Anthropic's API, whose input excludes the cache.
+    pub has_anthropic_names: bool,
+    /// Whether there is a count of tokens under a name that is not known.
+    pub has_unknown_names: bool,
 }
 
 impl Counts {
@@ -52,8 +55,11 @@ impl Counts {
         })
     }
 
-    /// For formats that leave zeros out.
+    /// For formats that leave zeros out. Counts that were all renamed do not pass as zeros.
     pub fn with_omitted_zeros(self) -> Self {
+        if self.is_absent() && self.has_unknown_names {
+            return self;
+        }
         let [input, cache_read, cache_write, output] =
             [self.input, self.cache_read, self.cache_write, self.output]
                 .map(|count| count.or(Some(0).into()));
@@ -93,15 +99,20 @@ impl Counts {
         Ok(usage)
     }
 
-    /// What the input count must hold for the figures to add up, if only one reading does or both agree.
-    pub fn proven_input(&self) -> Result<Option<Input>, Flaw> {
-        let logged = Logged {
+    /// The five counts, or a flaw if one of them is bad.
+    pub fn logged(&self) -> Result<Logged, Flaw> {
+        Ok(Logged {
             input: self.input.get()?,
             cache_read: self.cache_read.get()?,
             cache_write: self.cache_write.get()?,
             output: self.output.get()?,
             reasoning: self.reasoning.get()?,
-        };
+        })
+    }
+
+    /// What the input count must hold for the figures to add up, if only one reading does or both agree.
+    pub fn proven_input(&self) -> Result<Option<Input>, Flaw> {
+        let logged = self.logged()?;
         let has_cache = logged.cache_read.max(logged.cache_write) > Some(0);
         Ok(match logged.by_total(self.total.get()?) {
             Some(tokens) if tokens.known_input() > logged.input.unwrap_or(0) => Some(Input::Net),
@@ -117,6 +128,7 @@ impl Counts {
             "cache_read_input_tokens"
             | "cache_read_tokens"
             | "cached_read_tokens"
+            | "cached_input_tokens"
             | "cached_tokens"
             | "prompt_cache_hit_tokens"
             | "cacheReadInputTokens"
@@ -128,6 +140,7 @@ impl Counts {
             "cache_creation_input_tokens"
             | "cache_creation_tokens"
             | "cache_write_tokens"
+            | "cached_write_tokens"
             | "prompt_cache_write_tokens"
             | "cacheCreationInputTokens"
             | "cacheCreationTokens"
@@ -136,6 +149,7 @@ impl Counts {
             | "cachedWriteTokens" => &mut self.cache_write,
             "cacheWriteTokens1h" => &mut self.cache_write_long,
             "reasoning_tokens"
+            | "reasoning_output_tokens"
             | "thought_tokens"
             | "completion_thinking_tokens"
             | "reasoningTokens"
@@ -181,7 +195,10 @@ impl<'de> Visitor<'de> for CountsVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Counts, A::Error> {
         let mut counts = Counts::default();
+        let (mut names_input, mut names_cache) = (false, false);
         while let Some(key) = map.next_key::<Text<'_>>()? {
+            names_input |= key.is("input_tokens");
+            names_cache |= key.is("cache_read_input_tokens") || key.is("cache_creation_input_tokens");
             match key.get().unwrap_or_default() {
                 "cost" | "costUsd" | "cost_usd" | "total_cost" | "total_cost_usd" => {
                     counts.cost = map.next_value::<serde_json::Value>()?.as_f64();
@@ -191,11 +208,14 @@ impl<'de> Visitor<'de> for CountsVisitor {
                 }
                 key => match counts.field(key) {
                     Some(field) => fill(field, map.next_value()?),
-                    None => drop(map.next_value::<IgnoredAny>()?),
+                    None => {
+                        map.next_value::<IgnoredAny>()?;
+                        counts.has_unknown_names |= key.ends_with("_tokens");
+                    }
                 },
             }
         }
-        Ok(counts)
+        Ok(Counts { has_anthropic_names: names_input && names_cache, ..counts })
     }
 
     /// OpenAI's agent SDK wraps the details in a list.

@@ -131,12 +131,21 @@ pub fn plus(first: &Usage, second: &Usage) -> Usage {
     }))
 }
 
+/// Subtracts measure by measure, never below zero.
+pub fn minus(whole: &Usage, part: &Usage) -> Usage {
+    let (whole, part) = (whole.to_array(), part.to_array());
+    Usage::from_array(std::array::from_fn(|index| {
+        Some(whole[index]?.saturating_sub(part[index].unwrap_or(0)))
+    }))
+}
+
 /// A number that grows with the usage.
 pub fn size(usage: &Usage) -> u64 {
     let size = usage.tokens.known_tokens() + u128::from(usage.reported_nanos.unwrap_or(0));
     size.min(MAX_SIZE.into()) as u64
 }
 
-fn total_size(parts: &[Part]) -> u64 {
+/// The [`size`] of a sum.
+pub fn total_size(parts: &[Part]) -> u64 {
     parts.iter().fold(0, |total, part| (total + size(&part.usage)).min(MAX_SIZE))
 }

@@ -37,6 +37,11 @@ pub fn folder_name(file: &Path) -> Option<String> {
     name_at(file, 1).map(str::to_owned)
 }
 
+/// The parent of a subagent whose file is `<parent>/<children>/<session>/<file>`.
+pub fn parent_folder(file: &Path, children: &str) -> Option<String> {
+    name_at(file, 3).filter(|_| name_at(file, 2) == Some(children)).map(str::to_owned)
+}
+
 /// A file's name without this ending.
 pub fn name_without(file: &Path, ending: &str) -> Option<String> {
     name_at(file, 0)?.strip_suffix(ending).map(str::to_owned)

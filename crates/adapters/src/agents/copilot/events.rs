@@ -10,7 +10,7 @@ use tokledger_core::{Call, Context, Id, Instant, Purpose};
 
 use super::shutdowns::{ModelMetrics, Sums};
 use super::{Counts, NAMESPACE, purpose};
-use crate::agents::common::{Time, Words, billed, name_at, rank_in_session};
+use crate::agents::common::{Time, Words, billed, folder_name, rank_in_session};
 use crate::fields::Text;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
@@ -101,7 +101,7 @@ impl LineParser for Events {
 
 impl Events {
     pub fn at(path: &Path) -> Self {
-        let context = Context { session: name_at(path, 1).map(str::to_owned), ..Context::default() };
+        let context = Context { session: folder_name(path), ..Context::default() };
         Self { context, ..Self::default() }
     }
 

@@ -11,7 +11,7 @@
 
 mod events;
 mod shutdowns;
-mod spans;
+pub(super) mod spans;
 mod store;
 
 use serde::Deserialize;
@@ -28,6 +28,7 @@ const DATABASE: &str = "session-store.db";
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
+        parser_version: 2,
         verified_versions: &["1.0.102"],
         fields: &[Calls, CacheRead, CacheWrite, Reasoning, Model, Session, Project, Branch],
         gaps: "Only use with one's own API key has been captured. Older releases log sums alone, and none when killed.",
@@ -35,7 +36,7 @@ pub const ADAPTERS: &[Spec] = &[Spec {
     },
     roots: |environment| {
         let mut roots = environment.roots("COPILOT_HOME", [".copilot"]);
-        roots.extend(environment.path("COPILOT_OTEL_FILE_EXPORTER_PATH"));
+        roots.extend(environment.path(spans::FILE_VARIABLE));
         roots
     },
     list: |root, listing| {

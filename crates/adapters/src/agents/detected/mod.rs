@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::common::editor_folders;
 use crate::{Agent, Environment, Spec, Support};
 
 const REMOTE_ONLY: &str = "Usage is known only to the service's API.";
@@ -18,7 +19,7 @@ pub const ADAPTERS: &[Spec] = &[
         "cursor",
         "Cursor",
         "Usage is known only to the account's API; the local meter is a context size.",
-        |environment| editors(environment, &["Cursor"]),
+        |environment| editor_folders(environment, &["Cursor"]),
     ),
     detected("cursor-agent", "Cursor CLI", "Transcripts hold text only.", |environment| {
         vec![environment.home.join(".cursor/projects")]
@@ -36,13 +37,13 @@ pub const ADAPTERS: &[Spec] = &[
         "trae",
         "Trae",
         "Usage is known only to the account's API; newer local stores are encrypted.",
-        |environment| editors(environment, &["Trae", "Trae CN", "TRAE SOLO", "TRAE SOLO CN"]),
+        |environment| editor_folders(environment, &["Trae", "Trae CN", "TRAE SOLO", "TRAE SOLO CN"]),
     ),
     detected("windsurf", "Windsurf", "Usage is in credits, which only the service keeps.", |environment| {
-        editors(environment, &["Windsurf", "Windsurf - Next"])
+        editor_folders(environment, &["Windsurf", "Windsurf - Next"])
     }),
     detected("positron", "Positron", "Its chats are not known to hold token counts.", |environment| {
-        editors(environment, &["Positron"])
+        editor_folders(environment, &["Positron"])
     }),
     detected("iflow", "iFlow CLI", "The usage fields of its transcripts are zero.", |environment| {
         vec![environment.home.join(".iflow/projects")]
@@ -53,19 +54,6 @@ pub const ADAPTERS: &[Spec] = &[
     detected("zencoder", "Zencoder", "Sessions hold text only.", |environment| {
         vec![environment.home.join(".zencoder/sessions")]
     }),
-    detected(
-        "warp",
-        "Warp",
-        "Conversations hold one total a model, not split into input and output, and credits.",
-        |environment| {
-            let on_macos = "Library/Group Containers/2BBY89MBSN.dev.warp/Library/Application Support";
-            vec![
-                environment.path_or("XDG_STATE_HOME", ".local/state").join("warp-terminal"),
-                environment.home.join(on_macos).join("dev.warp.Warp-Stable"),
-                environment.local_data_dir().join("warp/Warp/data"),
-            ]
-        },
-    ),
     detected("hindsight", "Hindsight", REMOTE_ONLY, |_| Vec::new()),
     detected("codex-cloud", "Codex cloud", REMOTE_ONLY, |_| Vec::new()),
     detected("vercel-gateway", "Vercel AI Gateway", REMOTE_ONLY, |_| Vec::new()),
@@ -79,11 +67,6 @@ const fn detected(
 ) -> Spec {
     let agent = Agent { support: Support::None, gaps: reason, ..Agent::new(id, name) };
     Spec { agent, roots, list: |_, _| {}, read: |_| Ok(()) }
-}
-
-/// The user data of editors built on VS Code.
-fn editors(environment: &Environment, names: &[&str]) -> Vec<PathBuf> {
-    names.iter().map(|name| environment.config_dir().join(name).join("User")).collect()
 }
 
 fn manicode(environment: &Environment) -> Vec<PathBuf> {

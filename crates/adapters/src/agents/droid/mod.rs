@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use tokledger_core::{Context, Id, Purpose, codes};
+use tokledger_core::{Context, Id, codes};
 
 use super::common::records::{self, Bounds};
-use super::common::{Counts, Input, Words, name_without};
+use super::common::{Counts, Input, Words, main_or_subagent, name_without};
 use crate::Field::*;
 use crate::fields::{Count, Text};
 use crate::readers::document::{self, Document};
@@ -90,7 +90,7 @@ fn describe(transcript: &[u8], context: &mut Context) -> Bounds {
     let time = |line| decode(line)?.timestamp.instant().ok();
     if let Some(header) = lines().next().and_then(decode) {
         (context.project, context.parent_session) = (header.cwd.owned(), header.calling_session_id.owned());
-        context.purpose = if context.parent_session.is_some() { Purpose::Subagent } else { Purpose::Main };
+        context.purpose = main_or_subagent(context.parent_session.is_some());
     }
     (lines().find_map(time), lines().rev().filter(|line| REPLY.any_in(line)).find_map(time))
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Call, Context, Id, Instant, Outcome, Purpose, Rank, Stage, Tokens};
 
-use crate::agents::common::{Time, Words, billed};
+use crate::agents::common::{Time, Words, billed, main_or_subagent};
 use crate::fields::{Count, Text, assign};
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
@@ -167,7 +167,7 @@ impl Events {
         self.context = Context {
             session: header.id,
             parent_session: header.parent_session.filter(|_| is_subagent),
-            purpose: if is_subagent { Purpose::Subagent } else { Purpose::Main },
+            purpose: main_or_subagent(is_subagent),
             project: header.cwd,
             is_verified: header.version == Some(CAPTURED_FORMAT),
             ..Context::default()

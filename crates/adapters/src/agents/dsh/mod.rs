@@ -18,7 +18,7 @@ pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
         verified_versions: &["0.2.1rc2"],
         fields: &[Calls, CacheRead, CacheWrite, Reasoning, Model, Session, Project],
-        gaps: "Title calls are not logged. The opt-in SQLite backend is not read.",
+        gaps: "Title calls are not logged. The SQLite backend, which no shipped profile uses, is not read.",
         ..Agent::new("dsh", "DeepSeek Harness")
     },
     roots: |environment| environment.roots("DSH_HOME", [".dsh"]),

@@ -8,9 +8,9 @@
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Call, Context, Id, Instant, Purpose};
+use tokledger_core::{Call, Context, Id, Instant};
 
-use crate::agents::common::{Words, rank_in_session};
+use crate::agents::common::{Words, main_or_subagent, rank_in_session, xdg_state};
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
 use crate::readers::jsonl::{self, LineParser, has_key};
@@ -25,8 +25,7 @@ pub const ADAPTERS: &[Spec] = &[Spec {
         ..Agent::new("evener", "Evener")
     },
     roots: |environment| {
-        let state = environment.path_or("XDG_STATE_HOME", ".local/state");
-        environment.roots("EVENER_STATE_DIR", [state.join("evener/projects")])
+        environment.roots("EVENER_STATE_DIR", [xdg_state(environment).join("evener/projects")])
     },
     // `EVENER_STATE_DIR` is one project's folder, and the default holds one for each.
     list: |root, listing| listing.walk_to_depth(root, 3, |name| name.ends_with(".transcript.jsonl")),
@@ -95,7 +94,7 @@ impl LineParser for Transcript {
             let parent_session = line.parent_tool_call_id.get().and(line.parent_session_id.owned());
             self.context = Context {
                 session: line.session_id.owned(),
-                purpose: if parent_session.is_some() { Purpose::Subagent } else { Purpose::Main },
+                purpose: main_or_subagent(parent_session.is_some()),
                 parent_session,
                 project: line.working_dir.owned(),
                 agent_version: line.build_version.owned(),

@@ -9,8 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Deserialize;
-use tokledger_core::{Accuracy, Context, Id, Part, Purpose, Snapshot, Tokens, Usage, Zone};
+use tokledger_core::{Accuracy, Context, Id, Part, Snapshot, Tokens, Usage, Zone};
 
+use super::common::{main_or_subagent, records};
 use crate::clock::instant_in;
 use crate::fields::{Count, Text};
 use crate::readers::sqlite::{self, Database, Digests, Row};
@@ -117,7 +118,7 @@ fn total(row: &Row<'_>) -> Result<(Replies, Snapshot), Flaw> {
     let replies = Replies::of(&conversation.messages)?;
     let context = Context {
         session: row.owned(0),
-        purpose: if conversation.initiator.is("agent") { Purpose::Subagent } else { Purpose::Main },
+        purpose: main_or_subagent(conversation.initiator.is("agent")),
         accuracy: if replies.has_estimates { Accuracy::LowerBound } else { Accuracy::Exact },
         ..Context::default()
     };
@@ -163,17 +164,12 @@ fn by_model(replies: &[Part]) -> Vec<Part> {
     let models: BTreeSet<&String> = replies.iter().filter_map(|reply| reply.model.as_ref()).collect();
     let is_compacted = replies.iter().any(|reply| reply.model.is_none());
     let only_model = models.first().copied().filter(|_| models.len() == 1);
-    let mut sums: BTreeMap<Option<&String>, [Option<u64>; Usage::MEASURES]> = BTreeMap::new();
+    let mut sums: BTreeMap<Option<&String>, Usage> = BTreeMap::new();
     for reply in replies {
         let sum = sums.entry(if is_compacted { only_model } else { reply.model.as_ref() }).or_default();
-        for (sum, measure) in sum.iter_mut().zip(reply.usage.to_array()) {
-            *sum = measure.map(|measure| measure.saturating_add(sum.unwrap_or(0))).or(*sum);
-        }
+        *sum = records::plus(sum, &reply.usage);
     }
-    let part = |(model, sum): (Option<&String>, _)| Part {
-        model: model.cloned(),
-        usage: Usage::from_array(sum),
-        ..Part::default()
-    };
+    let part =
+        |(model, usage): (Option<&String>, _)| Part { model: model.cloned(), usage, ..Part::default() };
     sums.into_iter().map(part).collect()
 }

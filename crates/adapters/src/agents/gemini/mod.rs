@@ -15,9 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokledger_core::{Call, Context, Id, Instant, Purpose, Rank, Tokens};
 
-use super::common::{Time, Words, billed, name_at, rank_in_session, subfolders, with_output};
+use super::common::{Time, Words, billed, name_at, rank_in_session, subfolders};
 use crate::Field::*;
 use crate::fields::{Count, Text, assign};
+use crate::inclusion::with_output;
 use crate::readers::document::{Document, decode};
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Flaw, Reading, Spec, Stop};

@@ -8,7 +8,7 @@
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Context, Id, Purpose, Rank};
 
-use super::common::{Counts, Input, Time, records};
+use super::common::{Counts, Input, Time, main_or_subagent, records};
 use crate::Field::*;
 use crate::readers::sqlite::{self, Database, Digests, Mark, Row};
 use crate::{Agent, Flaw, Reading, Spec, Stop};
@@ -113,7 +113,7 @@ fn read(database: &Database, cursor: &mut Cursor, reading: &mut Reading<'_>) -> 
 /// Reads the [`PLACE`] columns.
 fn place(row: &Row<'_>) -> Context {
     let [session, parent_session, project, provider] = [0, 1, 2, 3].map(|column| row.owned(column));
-    let purpose = if parent_session.is_some() { Purpose::Subagent } else { Purpose::Main };
+    let purpose = main_or_subagent(parent_session.is_some());
     Context { session, parent_session, project, provider, purpose, ..Context::default() }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tokledger_core::{Context, Id, Instant, Part, Purpose, Snapshot, Tokens, Usage};
 
 use super::series;
-use crate::agents::common::{Time, is_captured};
+use crate::agents::common::{Time, is_captured, main_or_subagent, records};
 use crate::readers::sqlite::{self, Database, Row};
 use crate::{Flaw, Reading, Stop};
 
@@ -93,7 +93,7 @@ pub fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
             let context = Context {
                 session: Some(session),
                 parent_session: row.owned(OWN + 5).filter(|_| is_subagent),
-                purpose: if is_subagent { Purpose::Subagent } else { Purpose::Main },
+                purpose: main_or_subagent(is_subagent),
                 project: row.owned(OWN + 6),
                 branch: row.owned(OWN + 7),
                 ..Context::default()
@@ -157,14 +157,12 @@ fn part(row: &Row<'_>) -> Result<Part, Flaw> {
 
 /// What a session's own counters have beyond the rows of its main loop.
 fn remainder(total: Part, sums: &Sums) -> Part {
-    let (mut left, mut calls) = (total.usage.to_array(), total.calls);
-    let subtract =
-        |left: Option<u64>, taken: Option<u64>| left.map(|left| left.saturating_sub(taken.unwrap_or(0)));
+    let (mut left, mut calls) = (total.usage, total.calls);
     for (_, Sum { part, .. }) in sums.iter().filter(|(_, sum)| sum.task.is_empty()) {
-        left.iter_mut().zip(part.usage.to_array()).for_each(|(left, taken)| *left = subtract(*left, taken));
-        calls = subtract(calls, part.calls);
+        left = records::minus(&left, &part.usage);
+        calls = calls.map(|calls| calls.saturating_sub(part.calls.unwrap_or(0)));
     }
-    let Usage { tokens: left, reported_nanos, .. } = Usage::from_array(left);
+    let Usage { tokens: left, reported_nanos, .. } = left;
     let tokens = Tokens::with_uncached_input(left.uncached_input, left.cache_read, left.cache_write);
     let tokens = tokens.output(left.output).reasoning(left.reasoning.min(left.output));
     // A gateway sets tokens without counting calls.

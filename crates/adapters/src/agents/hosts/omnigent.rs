@@ -1,28 +1,29 @@
 //! Omnigent: `~/.omnigent/chat.db`.
 //!
 //! `omnigent_conversation_metadata.session_usage` is a conversation's running total, split in `by_model`. It
-//! is JSON, in newer releases after a zero byte and one that names the compression. The shape is that which
-//! agentsview's parser reads.
+//! is JSON, in newer releases after a zero byte and one that names the compression. `input_tokens` excludes the
+//! cache, whatever `total_tokens` says. Checked against `omnigent/server/routes/_sessions/orchestration.py` and
+//! `omnigent/db` of omnigent-ai/omnigent.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use tokledger_core::{Context, Id, Part};
+use tokledger_core::{Context, Id, Part, Usage};
 
-use super::relayed_usage;
 use crate::Field::*;
-use crate::agents::common::{Counts, Time, decompress, records};
+use crate::agents::common::{Counts, Input, Time, decompress, records};
 use crate::readers::sqlite::{self, Database, Digests};
 use crate::{Agent, Flaw, Reading, Spec, Stop, Support};
 
 pub const ADAPTER: Spec = Spec {
     agent: Agent {
         support: Support::Repeats,
-        fields: &[CacheRead, CacheWrite, Model, Session, Project, Cost],
-        gaps: "It keeps a running total of the agents that it runs for each conversation.",
+        parser_version: 2,
+        fields: &[CacheRead, CacheWrite, Model, Session, Project, Branch, Cost],
+        gaps: "It keeps a running total of the agents that it runs for each conversation, for some only a cost.",
         ..Agent::new("omnigent", "Omnigent")
     },
-    roots: |environment| vec![environment.home.join(".omnigent")],
+    roots: |environment| environment.roots("OMNIGENT_DATA_DIR", [".omnigent"]),
     list: |root, listing| sqlite::list(listing, root.join("chat.db")),
     read: |reading| sqlite::read_changes(reading, read),
 };
@@ -46,21 +47,17 @@ fn read(database: &Database, digests: &mut Digests, reading: &mut Reading<'_>) -
     };
     let (id, from, to) =
         ("iif(typeof(id) = 'blob', lower(hex(id)), id)", time("created_at"), time("updated_at"));
-    let totals =
-        metadata.select(&[id, "session_usage", "workspace", &from, &to]).filter("length(session_usage) > 0");
+    let totals = metadata
+        .select(&[id, "session_usage", "workspace", &from, &to, "git_branch"])
+        .filter("length(session_usage) > 0");
     totals.changed(reading, digests, &["session_usage"], |row, reading| {
-        let Total { by_model, counts } = decode(row.bytes(1).unwrap_or_default())?;
-        let mut sums: Vec<_> = by_model.into_iter().map(|(model, counts)| (Some(model), counts)).collect();
-        if sums.is_empty() {
-            sums.push((None, counts));
-        }
-        let mut context = Context { session: row.owned(0), project: row.owned(2), ..Context::default() };
-        let mut parts = Vec::new();
-        for (model, counts) in sums.into_iter().filter(|(_, counts)| !counts.is_absent()) {
-            let (usage, accuracy) = relayed_usage(&counts)?;
-            context.accuracy = context.accuracy.max(accuracy);
-            parts.push(Part { model, usage, ..Part::default() });
-        }
+        let parts = decode(row.bytes(1).unwrap_or_default())?.parts()?;
+        let context = Context {
+            session: row.owned(0),
+            project: row.owned(2),
+            branch: row.owned(5),
+            ..Context::default()
+        };
         // A migration turned ids such as `conv_<hex>` into their bytes.
         let series = Id::of("omnigent").text(row.text(0).unwrap_or_default().trim_start_matches("conv_"));
         let time = |column| Time::from(row.real(column)).seconds().ok();
@@ -73,4 +70,24 @@ fn decode(value: &[u8]) -> Result<Total, Flaw> {
         [0, 1, compressed @ ..] => serde_json::from_slice(&decompress(compressed)?)?,
         [0, 0, plain @ ..] | plain => serde_json::from_slice(plain)?,
     })
+}
+
+impl Total {
+    /// What ran on an unknown model is only in the total itself.
+    fn parts(self) -> Result<Vec<Part>, Flaw> {
+        let usage = |counts: Counts| match counts.is_absent() && !counts.has_unknown_names {
+            true => Ok(Usage::default().reported(counts.cost)),
+            false => counts.with_omitted_zeros().usage(Input::Net),
+        };
+        let (mut parts, mut rest) = (Vec::new(), usage(self.counts)?);
+        for (model, counts) in self.by_model {
+            let usage = usage(counts)?;
+            rest = records::minus(&rest, &usage);
+            parts.push(Part { model: Some(model), usage, ..Part::default() });
+        }
+        if parts.is_empty() || !rest.tokens.is_empty() {
+            parts.push(Part { usage: rest, ..Part::default() });
+        }
+        Ok(parts)
+    }
 }

@@ -1,17 +1,17 @@
 //! Open Design: `namespaces/*/data/runs/<run>/events.jsonl` in its settings folder.
 //!
 //! A `usage` event is the sum of one turn of the agent that it runs, under the model that an earlier event
-//! named. The shape is that which codeburn's parser reads.
+//! named. Its counts are that agent's own. Checked against `apps/daemon/src/run-analytics-observability.ts` of
+//! nexu-io/open-design.
 
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokledger_core::{Context, Id};
+use tokledger_core::{Accuracy, Context, Id, Usage};
 
-use super::relayed_usage;
 use crate::Field::*;
-use crate::agents::common::{Counts, Time, Words, folder_name, records};
+use crate::agents::common::{Counts, Input, Time, Words, folder_name, records};
 use crate::fields::{Text, assign};
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Flaw, Reading, Spec, Support};
@@ -21,8 +21,9 @@ static MARKERS: LazyLock<Words> = LazyLock::new(|| Words::new(&[r#""usage""#, r#
 pub const ADAPTER: Spec = Spec {
     agent: Agent {
         support: Support::Repeats,
-        fields: &[CacheRead, Reasoning, Model, Session],
-        gaps: "It sums the turns of other agents, and does not say whether their input includes the cache.",
+        parser_version: 2,
+        fields: &[CacheRead, CacheWrite, Reasoning, Model, Session],
+        gaps: "It sums the turns of other agents, and does not always say whether their input includes the cache.",
         ..Agent::new("open-design", "Open Design")
     },
     roots: |environment| vec![environment.config_dir().join("Open Design")],
@@ -64,7 +65,7 @@ impl LineParser for Run {
             return Ok(());
         }
         let (Event { id, timestamp, data }, context) = (serde_json::from_slice(line)?, &mut self.0);
-        if let Some(model) = data.model.get() {
+        if let Some(model) = data.model.get().filter(|model| *model != "default") {
             assign(&mut context.model, Some(model));
         }
         if !data.kind.is("usage") {
@@ -77,4 +78,13 @@ impl LineParser for Run {
         let parts = vec![records::part(context, None, usage)];
         records::sum(reading, series.tokens(&usage.tokens), context, parts, (Some(at), Some(at)))
     }
+}
+
+/// Where neither the names nor the figures say whether the input includes the cache, the smaller reading is taken.
+fn relayed_usage(counts: &Counts) -> Result<(Usage, Accuracy), Flaw> {
+    if counts.has_anthropic_names {
+        return Ok((counts.usage(Input::Net)?, Accuracy::Exact));
+    }
+    let accuracy = if counts.proven_input()?.is_some() { Accuracy::Exact } else { Accuracy::LowerBound };
+    Ok((counts.reconciled(Input::Gross)?, accuracy))
 }

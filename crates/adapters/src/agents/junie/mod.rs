@@ -10,10 +10,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Context, Id, Rank};
 
-use super::common::{Counts, Input, Time, Words, folder_name, records};
+use super::common::{Counts, Index, Input, Time, Words, folder_name, records};
 use crate::Field::*;
 use crate::fields::{Text, assign};
-use crate::readers::document::Document;
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Flaw, Reading, Spec};
 
@@ -103,9 +102,10 @@ fn project(events: &Path, session: &str) -> Option<String> {
         session_id: String,
         project_dir: String,
     }
-    let index = Document::load(&events.parent()?.with_file_name("index.jsonl")).ok()?;
-    let lines = index.bytes().split(|byte| *byte == b'\n');
-    let lines = lines.filter(|line| memchr::memmem::find(line, session.as_bytes()).is_some());
-    let mut listed = lines.filter_map(|line| serde_json::from_slice::<Listed>(line).ok());
-    listed.find(|listed| listed.session_id == session).map(|listed| listed.project_dir)
+    static PROJECTS: Index<String> = Index::new();
+    PROJECTS.get(&events.parent()?.with_file_name("index.jsonl"), session, |index| {
+        let listed =
+            index.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Listed>(line).ok());
+        Some(listed.map(|listed| (listed.session_id, listed.project_dir)).collect())
+    })
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Call, Context, Id, Purpose, Rank};
+use tokledger_core::{Call, Context, Id, Rank};
 
 use super::{Counts, NAMESPACE};
-use crate::agents::common::{Time, Words, is_captured, name_at};
+use crate::agents::common::{Time, Words, is_captured, main_or_subagent, name_at};
 use crate::fields::Text;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
@@ -87,7 +87,7 @@ impl LineParser for Wire {
             Some(response) => Id::of(NAMESPACE).text(response).number(tokens.known_input()),
             None => Id::of(NAMESPACE).number(at.timestamp_millis()).tokens(&tokens),
         };
-        let purpose = if is_wrapped || self.is_subagent { Purpose::Subagent } else { Purpose::Main };
+        let purpose = main_or_subagent(is_wrapped || self.is_subagent);
         let context = reading.share(&Context {
             session: self.session.clone(),
             purpose,

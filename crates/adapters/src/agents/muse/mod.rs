@@ -8,9 +8,9 @@
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Context, Id, Purpose, Rank};
+use tokledger_core::{Context, Id, Rank};
 
-use super::common::{Counts, Input, Time, Words, folder_name, records, xdg_data_roots};
+use super::common::{Counts, Input, Time, Words, main_or_subagent, parent_folder, records, xdg_data_roots};
 use crate::Field::*;
 use crate::fields::{Text, assign};
 use crate::readers::jsonl::{self, LineParser, has_key};
@@ -27,9 +27,8 @@ pub const ADAPTERS: &[Spec] = &[Spec {
     roots: |environment| xdg_data_roots(environment, "muse"),
     list: |root, listing| listing.walk(&root.join("sessions"), |name| name == "session.jsonl"),
     read: |reading| {
-        let subagents = reading.file.path.ancestors().nth(2).filter(|folder| folder.ends_with("subagent"));
-        let parent_session = subagents.and_then(folder_name);
-        let purpose = if parent_session.is_some() { Purpose::Subagent } else { Purpose::Main };
+        let parent_session = parent_folder(&reading.file.path, "subagent");
+        let purpose = main_or_subagent(parent_session.is_some());
         jsonl::read(reading, Stream(Context { parent_session, purpose, ..Context::default() }))
     },
 }];

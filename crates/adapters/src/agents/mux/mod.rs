@@ -12,10 +12,12 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Context, Id, Instant, Purpose};
 
-use super::common::{Counts, Input, Time, Words, assign_qualified_model, folder_name, records};
+use super::common::{
+    Counts, Index, Input, Time, Words, assign_qualified_model, folder_name, main_or_subagent, parent_folder,
+    records,
+};
 use crate::Field::*;
 use crate::fields::Text;
-use crate::readers::document;
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Flaw, Reading, Spec, Stop};
 
@@ -45,8 +47,7 @@ pub const ADAPTERS: &[Spec] = &[Spec {
 
 fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let path = &reading.file.path;
-    let subagents = path.ancestors().nth(2).filter(|folder| folder.ends_with("subagent-transcripts"));
-    let (session, parent_session) = (folder_name(path), subagents.and_then(folder_name));
+    let (session, parent_session) = (folder_name(path), parent_folder(path, "subagent-transcripts"));
     let listed = parent_session.as_ref().or(session.as_ref()).and_then(|workspace| listed(path, workspace));
     let (project, created_at) = listed.unzip();
     let context = Context { session, parent_session, project, ..Context::default() };
@@ -73,11 +74,17 @@ fn listed(log: &Path, workspace: &str) -> Option<(String, Option<Instant>)> {
         #[serde(default)]
         created_at: Time,
     }
+    static WORKSPACES: Index<(String, Option<Instant>)> = Index::new();
     let sessions = log.ancestors().find(|folder| folder.ends_with("sessions"))?;
-    let config: Config = document::companion(&sessions.with_file_name("config.json"))?;
-    config.projects.into_iter().find_map(|(folder, listed)| {
-        let found = listed.workspaces.iter().find(|listed| listed.id.as_deref() == Some(workspace))?;
-        Some((folder, found.created_at.millis().ok()))
+    WORKSPACES.get(&sessions.with_file_name("config.json"), workspace, |config| {
+        let Config { projects } = serde_json::from_slice(config).ok()?;
+        let entries = projects.into_iter().flat_map(|(folder, Workspaces { workspaces })| {
+            let entry = move |listed: Workspace| {
+                Some((listed.id?, (folder.clone(), listed.created_at.millis().ok())))
+            };
+            workspaces.into_iter().filter_map(entry)
+        });
+        Some(entries.collect())
     })
 }
 
@@ -141,7 +148,7 @@ impl LineParser for Chat {
             let at = tool.timestamp.millis().unwrap_or(at);
             reading.attempt(|reading| self.add(tool, series.number(index), at, Purpose::Auxiliary, reading));
         }
-        let purpose = if self.context.parent_session.is_some() { Purpose::Subagent } else { Purpose::Main };
+        let purpose = main_or_subagent(self.context.parent_session.is_some());
         self.add(&metadata, series, at, purpose, reading)
     }
 }

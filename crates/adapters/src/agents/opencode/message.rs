@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use tokledger_core::{Call, Context, Id, Instant, Outcome, Purpose, Rank, Stage, Tokens, Usage};
 
-use crate::agents::common::{Time, billed, with_output};
+use crate::agents::common::{Time, billed};
 use crate::fields::{Count, Text, assign};
+use crate::inclusion::with_output;
 use crate::{Agent, Flaw};
 
 #[derive(Default, Deserialize)]

@@ -16,7 +16,7 @@ use tokledger_core::{
     Call, Context, Covers, Id, Instant, Part, Purpose, Rank, Snapshot, Usage, from_epoch_seconds,
 };
 
-use crate::agents::common::{is_captured, name_at};
+use crate::agents::common::{is_captured, main_or_subagent, parent_folder};
 use crate::clock::instant_in;
 use crate::fields::Count;
 use crate::inclusion::Logged;
@@ -102,13 +102,12 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let Some(state) = document::read::<State>(reading)? else { return Ok(()) };
     let (path, environment) = (&reading.file.path, reading.environment);
     let events = LazyCell::new(|| Events::read(&path.with_file_name("events"), environment));
-    let parent_session =
-        name_at(path, 3).filter(|_| name_at(path, 2) == Some("subagents")).map(str::to_owned);
+    let parent_session = parent_folder(path, "subagents");
     let session = Context {
         // Folders spell the id without its dashes, and only a folder names the parent.
         session: Some(state.id.replace('-', "")),
         project: state.workspace.and_then(|workspace| workspace.working_dir),
-        purpose: if parent_session.is_some() { Purpose::Subagent } else { Purpose::Main },
+        purpose: main_or_subagent(parent_session.is_some()),
         parent_session,
         is_verified: is_captured(reading.agent),
         ..Context::default()

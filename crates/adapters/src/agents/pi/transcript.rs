@@ -8,7 +8,7 @@ use tokledger_core::{Call, Context, Id, Instant, Outcome, Purpose, Rank, TokenEr
 
 use super::entry::{Counts, Delegation, Entry, Message};
 use super::{NAMESPACE, TASK_CHILDREN};
-use crate::agents::common::{Words, is_captured, name_at, rank_in_session};
+use crate::agents::common::{Words, is_captured, main_or_subagent, name_at, rank_in_session};
 use crate::fields::assign;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
@@ -32,6 +32,9 @@ pub struct Transcript {
     origin: Option<String>,
     /// The latest calls by their entries, for an agent that adds its children's usage to them.
     foldable: Option<VecDeque<(Id, Call)>>,
+    /// Whether its own calls beat their copies in archives, which know less about the session.
+    #[serde(skip)]
+    is_live: bool,
 }
 
 impl LineParser for Transcript {
@@ -65,8 +68,8 @@ impl LineParser for Transcript {
 }
 
 impl Transcript {
-    pub fn new(context: Context) -> Self {
-        Self { context, ..Self::default() }
+    pub fn in_database(context: Context) -> Self {
+        Self { context, is_live: true, ..Self::default() }
     }
 
     pub fn of_file(reading: &Reading<'_>) -> Self {
@@ -74,10 +77,10 @@ impl Transcript {
         let is_child = path.iter().any(|folder| folder == TASK_CHILDREN);
         let context = Context {
             session: name_at(path, 0).and_then(|name| name.split(".jsonl").next()).map(str::to_owned),
-            purpose: if is_child { Purpose::Subagent } else { Purpose::Main },
+            purpose: main_or_subagent(is_child),
             ..Context::default()
         };
-        Self { is_captured: is_captured(reading.agent), ..Self::new(context) }
+        Self { context, is_captured: is_captured(reading.agent), ..Self::default() }
     }
 
     /// For an agent whose real captures were of another store.
@@ -226,8 +229,9 @@ impl Transcript {
             Some(name) => id.text(name),
             None => id.tokens(&usage.tokens),
         };
+        let rank = rank_in_session(written_at.unwrap_or(at), self.opened_at);
         Ok(Call {
-            rank: rank_in_session(written_at.unwrap_or(at), self.opened_at),
+            rank: Rank { edition: (self.is_live && rank.is_original).into(), ..rank },
             ..Call::new(id, at, context, usage)
         })
     }

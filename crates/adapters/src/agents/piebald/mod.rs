@@ -2,42 +2,42 @@
 //!
 //! In `app.db`, the counts of a reply are on `messages`, or in newer releases on `message_generations`, and grow
 //! while it streams. A migration rewrote every id, so a reply is known by `created_at`, which has nanoseconds.
+//! `app.db.usage-archive` has the same layout, and keeps the replies of deleted chats.
 //!
 //! For OpenAI's models the input includes the cache and reasoning is on top of the output. For all others the
 //! input excludes the cache and the output includes reasoning.
 
-use tokledger_core::{Call, Context, Id, Rank, Tokens, Zone};
+use tokledger_core::{Context, Id, Tokens, Zone};
 
+use super::common::{Counts, records};
 use crate::clock::instant_in;
+use crate::fields::service_tier;
 use crate::inclusion::Logged;
-use crate::readers::sqlite::{self, Database, Digests};
-use crate::{Agent, Field::*, Reading, Spec, Stop};
+use crate::readers::sqlite::{self, Database, Digests, Table};
+use crate::{Agent, Field::*, Flaw, Reading, Spec, Stop};
 
 const COUNTS: [&str; 5] =
     ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens"];
 
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
+        parser_version: 2,
         fields: &[Calls, CacheRead, CacheWrite, Reasoning, Model, Session, Project],
-        gaps: "Its archive of deleted chats is not read, so those deleted before the first collection are missing. \
-               The service tier is not logged.",
+        gaps: "Only newer releases log the service tier of a reply.",
         ..Agent::new("piebald", "Piebald")
     },
     roots: |environment| vec![environment.data_dir().join("piebald")],
-    list: |root, listing| sqlite::list(listing, root.join("app.db")),
+    list: |root, listing| {
+        sqlite::list(listing, root.join("app.db"));
+        sqlite::list(listing, root.join("app.db.usage-archive"));
+    },
     read: |reading| sqlite::read_changes(reading, read),
 }];
 
 fn read(database: &Database, digests: &mut Digests, reading: &mut Reading<'_>) -> Result<(), Stop> {
     let messages = database.require("messages", &["created_at", "parent_chat_id"])?;
     let chats = database.require("chats", &["id"])?;
-    let has_projects = chats.has("project_id") && database.table("projects")?.is_some();
-    let folder = if has_projects {
-        "(SELECT directory FROM projects WHERE projects.id = project_id)"
-    } else {
-        "directory"
-    };
-    let chats = chats.select(&["model", folder]);
+    let chats = chats.select(&["model", project_folder(database, &chats)?]);
     // Until the migration to `message_generations` is finished, `messages` keeps the counts.
     let (replies, message) = if messages.has(COUNTS[0]) {
         (messages, ["created_at", "CAST(parent_chat_id AS TEXT)"])
@@ -48,15 +48,9 @@ fn read(database: &Database, digests: &mut Digests, reading: &mut Reading<'_>) -
         ];
         (database.require("message_generations", &["message_id", COUNTS[0]])?, message)
     };
-    let columns = [&COUNTS[..], &message, &["model"]].concat();
+    let columns = [&COUNTS[..], &message, &["model", "requested_service_tier"]].concat();
     replies.select(&columns).changed(reading, digests, &COUNTS, |row, reading| {
-        let logged = Logged {
-            input: row.count(0)?,
-            cache_read: row.count(1)?,
-            cache_write: row.count(2)?,
-            output: row.count(3)?,
-            reasoning: row.count(4)?,
-        };
+        let logged = Counts::of_row(row, 0)?.logged()?;
         if logged.net_input().is_empty() {
             return Ok(());
         }
@@ -64,12 +58,29 @@ fn read(database: &Database, digests: &mut Digests, reading: &mut Reading<'_>) -
             chats.find("id", row.text(6).unwrap_or_default(), |chat| (chat.owned(0), chat.owned(1)))?;
         let (chat_model, project) = chat.unwrap_or_default();
         let model = row.owned(7).or(chat_model);
-        let tokens = tokens(logged, model.as_deref().unwrap_or_default());
-        let context = reading.share(&Context { session: row.owned(6), model, project, ..Context::default() });
-        let id = Id::of("piebald").text(row.text(5).unwrap_or_default());
-        let rank =
-            Rank { edition: tokens.known_input().saturating_add(tokens.output.unwrap_or(0)), ..Rank::FINAL };
-        reading.call(Call { rank, ..Call::new(id, instant_in(&Zone::UTC, row.text(5))?, context, tokens) })
+        let usage = tokens(logged, model.as_deref().unwrap_or_default()).into();
+        let service_tier = service_tier(row.text(8)).map(str::to_owned);
+        let context = Context { session: row.owned(6), model, project, service_tier, ..Context::default() };
+        let (id, at) =
+            (Id::of("piebald").text(row.text(5).unwrap_or_default()), instant_in(&Zone::UTC, row.text(5))?);
+        records::call(reading, id, at, &context, usage, records::rank_by_size(&usage))
+    })
+}
+
+/// What to select for a chat's folder. Newer releases keep one for each installation, and an archive may have none.
+fn project_folder(database: &Database, chats: &Table<'_>) -> Result<&'static str, Flaw> {
+    let has = |table, column| {
+        Ok::<_, Flaw>(
+            chats.has("project_id") && database.table(table)?.is_some_and(|table| table.has(column)),
+        )
+    };
+    Ok(if has("projects", "directory")? {
+        "(SELECT directory FROM projects WHERE projects.id = chats.project_id)"
+    } else if has("cross_device_project_paths", "path")? && has("settings", "value")? {
+        "(SELECT path FROM cross_device_project_paths AS paths WHERE paths.project_id = chats.project_id
+          AND installation_id = (SELECT value FROM settings WHERE key = 'workspace.installation_id'))"
+    } else {
+        Counts::NO_COLUMN
     })
 }
 

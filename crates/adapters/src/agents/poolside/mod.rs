@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Accuracy, Call, Context, Id};
 
-use crate::agents::common::Words;
+use crate::agents::common::{Words, xdg_state};
 use crate::fields::{Count, Text};
 use crate::inclusion::Logged;
 use crate::readers::jsonl::{self, LineParser, has_key};
@@ -32,8 +32,7 @@ pub const ADAPTERS: &[Spec] = &[Spec {
         ..Agent::new("poolside", "Poolside")
     },
     roots: |environment| {
-        let state = environment.path_or("XDG_STATE_HOME", ".local/state");
-        vec![state.join("poolside"), environment.data_dir().join("poolside")]
+        vec![xdg_state(environment).join("poolside"), environment.data_dir().join("poolside")]
     },
     list: |root, listing| {
         listing.walk_to_depth(&root.join("trajectories"), 1, |name| session(name).is_some())

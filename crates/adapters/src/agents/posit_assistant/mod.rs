@@ -9,9 +9,9 @@
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Accuracy, Call, Context, Id, Purpose, codes, from_epoch_millis};
+use tokledger_core::{Accuracy, Call, Context, Id};
 
-use crate::agents::common::{Words, name_at};
+use crate::agents::common::{Time, Words, folder_name, main_or_subagent, parent_folder};
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::Logged;
 use crate::readers::document::companion;
@@ -33,8 +33,7 @@ pub const ADAPTERS: &[Spec] = &[Spec {
 
 fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let path = &reading.file.path;
-    let parent_session =
-        name_at(path, 3).filter(|_| name_at(path, 2) == Some("subagents")).map(str::to_owned);
+    let parent_session = parent_folder(path, "subagents");
     let workspace =
         path.ancestors().find(|folder| folder.parent().is_some_and(|parent| parent.ends_with("workspaces")));
     let text =
@@ -42,8 +41,8 @@ fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let (workspace, conversation) =
         (workspace.map(|folder| folder.join("workspace.json")), path.with_file_name("conversation.json"));
     let context = Context {
-        session: name_at(path, 1).map(str::to_owned),
-        purpose: if parent_session.is_some() { Purpose::Subagent } else { Purpose::Main },
+        session: folder_name(path),
+        purpose: main_or_subagent(parent_session.is_some()),
         parent_session,
         project: workspace.as_deref().and_then(|file| text(file, "/path")),
         branch: text(&conversation, "/root/metadata/gitBranch"),
@@ -90,7 +89,7 @@ struct Reply<'a> {
     #[serde(borrow)]
     model_id: Text<'a>,
     provider_id: Text<'a>,
-    timestamp: Option<i64>,
+    timestamp: Time,
     usage: Option<Counts>,
 }
 
@@ -136,11 +135,11 @@ impl LineParser for Messages {
         assign(&mut self.context.model, reply.model_id.get());
         assign(&mut self.context.provider, reply.provider_id.get());
         self.context.accuracy = accuracy;
-        let millis = reply.timestamp.ok_or(Flaw::new(codes::INVALID_TIME, "the time is missing"))?;
+        let at = reply.timestamp.millis()?;
         // A line's own id only counts within its conversation, and so would not find a copy.
-        let id = Id::of("posit-assistant").number(millis).tokens(&tokens);
+        let id = Id::of("posit-assistant").number(at.timestamp_millis()).tokens(&tokens);
         let tokens = tokens.cache_write_long(counts.cache_write_1h_tokens.get()?);
         let context = reading.share(&self.context);
-        reading.call(Call::new(id, from_epoch_millis(millis)?, context, tokens))
+        reading.call(Call::new(id, at, context, tokens))
     }
 }

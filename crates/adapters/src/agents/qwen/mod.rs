@@ -13,9 +13,10 @@ mod ledgers;
 
 use tokledger_core::Tokens;
 
-use super::common::{is_named, name_at, subfolders, with_output};
+use super::common::{is_named, name_at, subfolders};
 use crate::Field::*;
 use crate::fields::Count;
+use crate::inclusion::with_output;
 use crate::readers::jsonl;
 use crate::{Agent, Flaw, Spec};
 

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use tokledger_core::{Context, Purpose, Snapshot, Tokens, codes};
+use tokledger_core::{Context, Snapshot, Tokens, codes};
 
 use super::{META, Meta, running_sum};
-use crate::agents::common::{billed, name_at};
+use crate::agents::common::{billed, main_or_subagent, name_at};
 use crate::fields::Count;
 use crate::readers::document;
 use crate::{Flaw, Reading, Stop};
@@ -33,7 +33,7 @@ pub fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let context = Context {
         session: meta.session_id.clone(),
         parent_session: meta.parent_session_id.clone().filter(|_| is_subagent),
-        purpose: if is_subagent { Purpose::Subagent } else { Purpose::Main },
+        purpose: main_or_subagent(is_subagent),
         ..meta.context()
     };
     reading.attempt(|reading| {

@@ -4,10 +4,10 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use tokledger_core::{Context, Purpose, Tokens, codes};
+use tokledger_core::{Context, Tokens, codes};
 
 use super::{META, Meta, running_sum};
-use crate::agents::common::{Time, billed, subfolders, unlogged_cache_write};
+use crate::agents::common::{Time, billed, main_or_subagent, subfolders, unlogged_cache_write};
 use crate::fields::Count;
 use crate::readers::document::{self, Document};
 use crate::{Flaw, Listing, Reading, Stop};
@@ -70,7 +70,7 @@ pub fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
     let Some(counts) = session.token_usage else { return Ok(()) };
     let context = Context {
         session: Some(session.id),
-        purpose: if session.parent_session_id.is_some() { Purpose::Subagent } else { Purpose::Main },
+        purpose: main_or_subagent(session.parent_session_id.is_some()),
         parent_session: session.parent_session_id,
         is_verified: current.store_format.as_deref() == Some(CAPTURED_FORMAT),
         ..document::companion::<Meta>(&path.with_file_name(META)).unwrap_or_default().context()

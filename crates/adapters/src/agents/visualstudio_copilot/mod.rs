@@ -9,8 +9,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use tokledger_core::{Call, Context, Id, Rank, Tokens, from_epoch_millis};
+use tokledger_core::{Call, Context, Id, Tokens, from_epoch_millis};
 
+use super::common::records;
 use crate::fields::{Count, Text};
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Environment, Field::*, Flaw, Platform, Reading, Spec};
@@ -112,8 +113,7 @@ impl Span<'_> {
             provider: self.text("gen_ai.provider.name"),
             ..Context::default()
         });
-        let rank =
-            Rank { edition: tokens.known_input().saturating_add(tokens.output.unwrap_or(0)), ..Rank::FINAL };
+        let rank = records::rank_by_size(&tokens.into());
         reading.call(Call { rank, ..Call::new(id, at, context, tokens) })
     }
 

@@ -8,12 +8,12 @@ mod changes;
 mod traces;
 mod turn;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use self::turn::Chat;
-use crate::agents::common::subfolders;
-use crate::readers::{document, jsonl, sqlite};
-use crate::{Agent, Environment, Field::*, Listing, Reading, Spec, Stop, Support};
+use crate::agents::common::{is_named, subfolders, vscode_folders};
+use crate::readers::{document, jsonl};
+use crate::{Agent, Field::*, Listing, Reading, Spec, Stop, Support};
 
 pub const ADAPTERS: &[Spec] = &[
     Spec {
@@ -23,7 +23,7 @@ pub const ADAPTERS: &[Spec] = &[
                    releases have no counts.",
             ..Agent::new("vscode-copilot", "Copilot in VS Code")
         },
-        roots: user_folders,
+        roots: vscode_folders,
         list,
         read,
     },
@@ -32,26 +32,15 @@ pub const ADAPTERS: &[Spec] = &[
             support: Support::Repeats,
             fields: &[Calls, CacheRead, CacheWrite, Reasoning, Model, Session],
             gaps: "Needs the editor's `github.copilot.chat.otel` settings. It repeats `vscode-copilot`, and Claude \
-                   Code and Copilot CLI where the editor hosts them.",
+                   Code and Copilot CLI where the editor hosts them. An `outfile` needs an extra root, and \
+                   releases that write their spans there as `{}` give nothing.",
             ..Agent::new("vscode-copilot-traces", "Copilot in VS Code, traces")
         },
-        roots: user_folders,
-        list: |root, listing| {
-            sqlite::list(listing, root.join("globalStorage/github.copilot-chat/agent-traces.db"))
-        },
-        read: |reading| sqlite::read_changes(reading, traces::read),
+        roots: traces::roots,
+        list: traces::list,
+        read: traces::read,
     },
 ];
-
-/// The `User` folder of each edition that runs Copilot, remote and portable ones included.
-pub(super) fn user_folders(environment: &Environment) -> Vec<PathBuf> {
-    let portable = environment.path("VSCODE_PORTABLE").map(|folder| folder.join("user-data"));
-    let local =
-        ["Code", "Code - Insiders", "Code - OSS", "VSCodium"].map(|name| environment.config_dir().join(name));
-    let remote =
-        [".vscode-server/data", ".vscode-server-insiders/data"].map(|path| environment.home.join(path));
-    portable.into_iter().chain(local).chain(remote).map(|folder| folder.join("User")).collect()
-}
 
 /// Other extensions keep large trees beside the chats, so only the chat folders are walked.
 fn list(root: &Path, listing: &mut Listing) {
@@ -63,7 +52,7 @@ fn list(root: &Path, listing: &mut Listing) {
 }
 
 fn read(reading: &mut Reading<'_>) -> Result<(), Stop> {
-    if reading.file.path.extension().is_some_and(|extension| extension == "jsonl") {
+    if is_named(&reading.file.path, ".jsonl") {
         return jsonl::read(reading, Chat::default());
     }
     if let Some(chat) = document::read::<Chat>(reading)? {
