@@ -49,7 +49,7 @@
   .brand {
     padding-left: 5px;
     font-size: 1.18rem;
-    font-weight: 650;
+    font-weight: 600;
     letter-spacing: -0.02em;
   }
   nav {

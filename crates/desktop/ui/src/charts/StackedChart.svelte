@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type uPlot from "uplot";
+  import { onDestroy } from "svelte";
 
   import Quantity from "../components/Quantity.svelte";
   import { measured, period } from "../i18n/format";
@@ -8,7 +8,7 @@
   import type { Chart } from "../ipc/types";
   import { app } from "../state/app.svelte";
   import { colorsOf } from "./colors";
-  import { plot } from "./plot";
+  import { Plot } from "./plot";
 
   interface Props {
     chart: Chart;
@@ -19,7 +19,7 @@
 
   const shares = $derived(chart.series.map((series) => series.share));
   const [names, colors] = $derived([shareNames(chart.stack, shares), colorsOf(chart.stack, shares)]);
-  let drawn: uPlot | undefined;
+  let plot: Plot | undefined;
   let index = $state<number>();
   /** Where a selection by keyboard began. */
   let anchor = $state<number>();
@@ -28,17 +28,10 @@
   function draw(element: HTMLElement) {
     void [app.isDark, formats()];
     index = anchor = undefined;
-    const made = (drawn = plot(element, chart, colors, { point: (at) => (index = at), choose }));
-    const observer = new ResizeObserver(() => {
-      if (element.clientWidth !== made.width)
-        made.setSize({ width: element.clientWidth, height: made.height });
-    });
-    observer.observe(element);
-    return () => {
-      observer.disconnect();
-      made.destroy();
-    };
+    if (plot) plot.show(chart, colors);
+    else plot = new Plot(element, chart, colors, { point: (at) => (index = at), choose });
   }
+  onDestroy(() => plot?.destroy());
 
   function choose(from: number, to: number) {
     const [first, last] = [chart.bars[Math.min(from, to)], chart.bars[Math.max(from, to)]];
@@ -59,7 +52,7 @@
     }
   }
 
-  const edge = (at: number) => (drawn ? drawn.over.offsetLeft + drawn.valToPos(at, "x") : 0);
+  const edge = (at: number) => plot?.offset(at) ?? 0;
 </script>
 
 <div

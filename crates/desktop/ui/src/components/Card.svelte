@@ -30,7 +30,7 @@
     background: var(--card);
   }
   header > div:first-child {
-    flex: 1 1 120px;
+    flex: 1 1 170px;
     min-width: 0;
     overflow-wrap: anywhere;
   }

@@ -11,6 +11,8 @@ let current = $state.raw({ catalogue: {} as Catalogue, locale: "en", timeZone: "
 
 export async function useLanguage(language: string, locale: string, timeZone: string) {
   const catalogue = (await catalogues[`../../../locales/${language}.json`]?.()) ?? {};
+  // A typeface that came later would have the page laid out twice, and would miss the text on a canvas.
+  await Promise.allSettled([document.fonts.load("1em Inter", `0${catalogue["page.overview"] ?? ""}`)]);
   current = { catalogue, locale, timeZone };
   document.documentElement.lang = language;
 }

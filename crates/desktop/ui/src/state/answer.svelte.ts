@@ -3,6 +3,8 @@ import { untrack } from "svelte";
 import { ask, type Command, type Input, type Output } from "../ipc/client";
 import { app } from "./app.svelte";
 
+const patienceMs = 400;
+
 /**
  * The answer to a command, asked again whenever its input or the ledger changes. One question is under way at
  * a time, so answers never arrive out of order, and a burst of changes costs two.
@@ -11,6 +13,8 @@ export class Answer<C extends Command> {
   value = $state.raw<Output<C>>();
   error = $state<string>();
   isLoading = $state(true);
+  /** Whether the answer has been loading for long enough to say so. */
+  isSlow = $state(false);
   #next?: { input: Input<C> };
   #isAsking = false;
 
@@ -25,6 +29,7 @@ export class Answer<C extends Command> {
   async #drain(command: C) {
     if (this.#isAsking) return;
     this.#isAsking = this.isLoading = true;
+    const timer = setTimeout(() => (this.isSlow = true), patienceMs);
     for (let next = this.#next; next; next = this.#next) {
       this.#next = undefined;
       try {
@@ -34,7 +39,8 @@ export class Answer<C extends Command> {
         [this.value, this.error] = [undefined, String(error)];
       }
     }
-    this.#isAsking = this.isLoading = false;
+    clearTimeout(timer);
+    this.#isAsking = this.isLoading = this.isSlow = false;
     app.startCollecting();
   }
 }

@@ -44,7 +44,7 @@
   <Notice>{answer.error}</Notice>
 {:else if found}
   <SourceWarnings sources={found.sources} />
-  <div class="stack results" aria-busy={answer.isLoading}>
+  <div class={["stack results", { stale: answer.isSlow }]} aria-busy={answer.isLoading}>
     {#if found.chart.series.length > 0 && found.chart.bars.length > 0}
       <Card title={measureName(found.chart.measure)} note={t("explore.hint")}>
         {#snippet actions()}
@@ -73,9 +73,7 @@
   .results {
     --chart-height: 190px;
   }
-  /* Only a slow answer dims the one before it. */
-  [aria-busy="true"] {
+  .stale {
     opacity: 0.55;
-    transition: opacity 0s 0.4s;
   }
 </style>

@@ -43,7 +43,7 @@
 <style>
   .ratio {
     font-size: 1.3rem;
-    font-weight: 650;
+    font-weight: 600;
     letter-spacing: -0.02em;
   }
   .mix {
@@ -61,6 +61,6 @@
   }
   .saved {
     color: var(--good);
-    font-weight: 550;
+    font-weight: 500;
   }
 </style>

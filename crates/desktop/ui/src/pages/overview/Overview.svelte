@@ -134,7 +134,7 @@
   }
   .year {
     font-size: 1.3rem;
-    font-weight: 650;
+    font-weight: 600;
     letter-spacing: -0.02em;
   }
   @media (width >= 1080px) {

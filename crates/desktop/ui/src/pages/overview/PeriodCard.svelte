@@ -60,7 +60,7 @@
   }
   .figure {
     font-size: 2.05rem;
-    font-weight: 650;
+    font-weight: 600;
     letter-spacing: -0.03em;
     line-height: 1.25;
     overflow-wrap: anywhere;
@@ -70,7 +70,7 @@
   }
   .others {
     padding-bottom: 4px;
-    font-weight: 550;
+    font-weight: 500;
     text-align: right;
   }
   i {

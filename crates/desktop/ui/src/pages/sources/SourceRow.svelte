@@ -57,7 +57,7 @@
   {#if isOpen}
     <div class="details stack">
       <dl class="facts">
-        {#each [["dimension.host", source.host], ["sources.files", count(source.files)], ["sources.deleted", source.deleted_files !== 0 && count(source.deleted_files)], ["sources.updated", source.updated_at && dateTime(source.updated_at)], ["sources.last_run", runs?.last_run && dateTime(runs.last_run)], ["sources.next_run", runs?.next_run && dateTime(runs.next_run.at)], ["sources.polling", runs?.watching.mode === "polling" && runs.watching.reason], ["sources.gaps", source.gaps], ["sources.diagnostics", count(source.diagnostic_count)]] as const as [key, value] (key)}
+        {#each [["dimension.host", source.host], ["sources.files", count(source.files)], ["sources.deleted", source.deleted_files !== 0 && count(source.deleted_files)], ["sources.updated", source.updated_at && dateTime(source.updated_at)], ["sources.last_run", runs?.last_run && dateTime(runs.last_run)], ["sources.next_run", runs?.next_run && dateTime(runs.next_run.at)], ["sources.polling", runs?.watching.mode === "polling" && runs.watching.reason], ["sources.gaps", source.gaps?.replaceAll("`", "")], ["sources.diagnostics", count(source.diagnostic_count)]] as const as [key, value] (key)}
           {#if value}<dt>{t(key)}</dt>
             <dd>{value}</dd>{/if}
         {/each}
@@ -114,7 +114,7 @@
   }
   b {
     margin-right: 6px;
-    font-weight: 550;
+    font-weight: 500;
   }
   .updated {
     min-width: 140px;
