@@ -51,6 +51,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let shell = Printing::default();
     let backend = Backend::new(options, sys_locale::get_locales().collect(), shell.clone());
+    backend.prepare_first_page();
     for line in std::io::stdin().lines() {
         let Request { id, command, input, pick } = serde_json::from_str(&line?)?;
         *shell.pick.lock().map_err(|error| error.to_string())? = pick;

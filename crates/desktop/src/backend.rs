@@ -1,7 +1,9 @@
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::JoinHandle;
 
+use tokledger::dashboard::Overview;
 use tokledger::receiver::Receiver;
 use tokledger::schedule::{Scheduler, Task};
 use tokledger::{DesktopSettings, Ledger, Options, Regrouping, Restored, Settings, WeekStart};
@@ -40,6 +42,8 @@ pub struct Backend {
     /// `None` until it has been opened, so that wrong settings are shown in the window.
     ledger: Mutex<Option<Ledger>>,
     pub(crate) scheduler: OnceLock<Scheduler>,
+    /// The first overview, until it has been asked for.
+    pub(crate) first_page: Mutex<Option<JoinHandle<Option<Overview>>>>,
     /// The telemetry receiver, or why it could not start.
     pub(crate) receiver: Mutex<Option<Result<Receiver, String>>>,
     /// The file that a confirmed import reads.
@@ -57,6 +61,7 @@ impl Backend {
             system_locales,
             ledger: Mutex::default(),
             scheduler: OnceLock::new(),
+            first_page: Mutex::default(),
             receiver: Mutex::default(),
             previewed_import: Mutex::default(),
             previewed_backup: Mutex::default(),

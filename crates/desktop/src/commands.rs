@@ -118,7 +118,7 @@ commands! {
     fn refresh(() => ()) -> () { backend.refresh()? }
     fn cancel(() => ()) -> () { backend.cancel()? }
 
-    fn overview(query => OverviewQuery) -> Overview { backend.ledger()?.overview(query)? }
+    fn overview(query => OverviewQuery) -> Overview { backend.overview(query)? }
     fn explore(query => ExploreQuery) -> Exploration { backend.ledger()?.explore(&query)? }
     fn filter_values(FilterValues { selection, dimension } => FilterValues) -> Vec<String> {
         backend.ledger()?.filter_values(&selection, dimension)?

@@ -6,6 +6,7 @@
 mod backend;
 mod collecting;
 mod commands;
+mod first_page;
 mod language;
 mod setup;
 mod wire;

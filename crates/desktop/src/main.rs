@@ -14,6 +14,11 @@ use tokledger::Options;
 use tokledger_desktop::{Backend, Language};
 
 fn main() -> ExitCode {
+    // SAFETY: no thread has been started.
+    #[allow(unsafe_code)]
+    unsafe {
+        shell::footprint::paint_without_compositing();
+    }
     match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [schedule, run, flag, file] if [schedule, run, flag] == ["schedule", "run", "--task"] => {
             run_task(file.as_ref())
@@ -63,7 +68,9 @@ fn run(locales: Vec<String>) -> Result<(), Box<dyn std::error::Error>> {
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .setup(|app| {
-            app.manage(Backend::new(options, locales, shell::Native::new(app.handle().clone())));
+            let backend = Backend::new(options, locales, shell::Native::new(app.handle().clone()));
+            backend.prepare_first_page();
+            app.manage(backend);
             Ok(shell::window::open(app.handle())?)
         })
         .on_window_event(|window, event| {
@@ -90,6 +97,7 @@ fn dispatch(Invoke { message, resolver, .. }: Invoke) -> bool {
             tokledger_desktop::answer(&backend, &command, input)
         });
         let answer = task.await.map_err(InvokeError::from_error)?;
+        shell::footprint::release_memory_when_at_rest();
         answer.map(InvokeResponseBody::Json).map_err(InvokeError::from_error)
     });
     true

@@ -1,5 +1,6 @@
 //! The window, tray, dialogs and notifications of the real system.
 
+pub mod footprint;
 pub mod tray;
 pub mod window;
 
@@ -33,6 +34,7 @@ impl Native {
 impl Shell for Native {
     fn show_activity(&self, activity: &Activity) {
         log_failure(self.app.emit("activity", activity));
+        footprint::release_memory_when_at_rest();
     }
 
     fn notify(&self, title: &str, body: &str) {
