@@ -12,6 +12,7 @@ const recent = [
 ];
 
 interface Figures {
+  period: string;
   known_tokens: number;
   cost: { amount: string }[];
 }
@@ -23,12 +24,22 @@ test("charts and tables show the command line's figures", async ({ desktop }) =>
   await desktop.drive();
   // The command line collects at the same time.
   const daily = JSON.parse(desktop.cli("daily", "--json"));
-  const byModel: { period: string; rows: Figures[] } = JSON.parse(
-    desktop.cli("daily", "--json", "--by", "model"),
-  );
+  const byModel: { rows: Figures[] } = JSON.parse(desktop.cli("daily", "--json", "--by", "model"));
   const rows: Figures[] = daily.rows.toReversed();
 
   await desktop.click("Explore");
+  const press = (key: string) =>
+    desktop.evaluate(
+      `document.querySelector("[role=slider]")?.dispatchEvent(new KeyboardEvent("keydown", { key: "${key}", bubbles: true }))`,
+    );
+  const threeDaysAgo = (row: Figures) => row.period === recent[1].at.slice(0, 10);
+  const bar = [...byModel.rows, ...rows].filter(threeDaysAgo).map(cost).sort();
+  expect(bar).toHaveLength(3);
+  await expect(async () => {
+    for (const key of ["End", "ArrowLeft", "ArrowLeft", "ArrowLeft"]) await press(key);
+    expect((await desktop.figures("[role=tooltip] data")).sort()).toEqual(bar);
+  }).toPass({ timeout: 30_000 });
+
   await desktop.evaluate(`((range) => {
     range.value = "all";
     range.dispatchEvent(new Event("change"));
@@ -38,13 +49,6 @@ test("charts and tables show the command line's figures", async ({ desktop }) =>
     rows.map((row) => String(row.known_tokens)),
   );
   expect(await desktop.figures("tfoot td:nth-last-child(2) data")).toEqual([cost(daily.totals)]);
-
-  await desktop.evaluate(
-    `document.querySelector("[role=slider]").dispatchEvent(new KeyboardEvent("keydown", { key: "End", bubbles: true }))`,
-  );
-  const lastDay = byModel.rows.filter((row) => "period" in row && row.period === daily.rows.at(-1).period);
-  const bar = async () => (await desktop.figures("[role=tooltip] data")).sort();
-  await expect.poll(bar).toEqual([...lastDay, rows[0]].map(cost).sort());
 });
 
 test("a refresh picks up an appended call, exact above 2^53", async ({ desktop }) => {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 
 import { expect } from "@playwright/test";
@@ -24,6 +25,19 @@ test("closing the window ends the process, and its size is restored", async ({ d
   expect(await once(app, "exit")).toEqual([0, null]);
   await start(desktop);
   expect(desktop.windows()).toEqual(["900x640 tokledger"]);
+});
+
+test("it collects with no network socket open, and leaves no process behind", async ({ desktop }) => {
+  const app = await start(desktop);
+  const processes = () =>
+    spawnSync("pgrep", ["--pgroup", String(app.pid), "--runstates", "R,S,D"], {
+      encoding: "utf8",
+    }).stdout.match(/\d+/g) ?? [];
+  expect(processes().length, "the app and the web view's own").toBeGreaterThan(1);
+  const sockets = desktop.run("ss", "--all", "--numeric", "--processes", "--tcp", "--udp");
+  for (const id of processes()) expect(sockets).not.toContain(`pid=${id},`);
+  close(desktop);
+  await expect.poll(processes).toEqual([]);
 });
 
 test("with the tray it stays, and a second start shows it again", async ({ desktop }) => {
