@@ -101,6 +101,17 @@ fn the_interval_fits_the_range() {
 }
 
 #[test]
+fn days_that_were_asked_for_become_weeks_beyond_two_hundred() {
+    for (first, interval, bars) in [("06-15", PeriodKind::Day, 200), ("06-14", PeriodKind::Week, 30)] {
+        let (_user, ledger) = ledger_of(&[(first, "a", 1), ("12-31", "a", 2)]);
+        let mut asked = selection(Query::default(), Measure::Tokens);
+        asked.chart.interval = Some(PeriodKind::Day);
+        let chart = ledger.explore(&asked).unwrap().chart;
+        assert_eq!((chart.interval, chart.bars.len(), shown(&chart.total)), (interval, bars, "3".to_owned()));
+    }
+}
+
+#[test]
 fn spans_and_bars_add_up_to_the_total_of_real_logs() {
     let user = User::with_fixtures(&[
         "claude/2.1.358-interactive",

@@ -9,11 +9,14 @@ use serde::{Deserialize, Serialize};
 use tokledger_core::{Calendar, Instant, Period, PeriodKind};
 
 use super::measure::{Measure, Quantity, Tally};
-use crate::{Dimension, Figures, Grouping, Keys, Query, Reader, Report, Result, Row};
+use crate::report::Scope;
+use crate::{Dimension, Error, Figures, Grouping, Keys, Query, Reader, Report, Result, Row};
 
 /// The largest values of a dimension get a series each, and the rest share one.
 const NAMED_SERIES: usize = 7;
-/// More bars than a screen has pixels for call for a longer period.
+/// More bars would be hairlines, and call for a longer period.
+const LEGIBLE_BARS: i64 = 200;
+/// Beyond this many months, those without usage get no bar.
 const MAX_BARS: usize = 1_000;
 
 /// How to draw the usage that a [`Query`] selects.
@@ -24,7 +27,7 @@ pub struct ChartQuery {
     pub measure: Measure,
     /// What they are divided by.
     pub stack: Dimension,
-    /// What a bar stands for. Without one, or if it would make over 1,000 bars, one is chosen to fit.
+    /// What a bar stands for. Without one, or if it would make over 200 bars, one is chosen to fit.
     pub interval: Option<PeriodKind>,
 }
 
@@ -95,8 +98,15 @@ impl Reader<'_> {
         let tabulate = |interval| {
             self.tabulate(&Query { grouping: grouping_of(interval), by: vec![how.stack], ..query.clone() })
         };
-        let asked = query.since.zip(query.until);
-        let guess = asked.map_or(how.interval.unwrap_or(PeriodKind::Week), |days| fit(how.interval, days));
+        let guess = match (query.since.zip(query.until), how.interval) {
+            (Some(days), wanted) => fit(wanted, days),
+            (None, None) => PeriodKind::Week,
+            // A wrong guess costs another pass, and the first rollup is cheap to find.
+            (None, wanted) => {
+                let last = query.until.unwrap_or_else(|| calendar.date(self.ledger.now()));
+                fit(wanted, (self.first_day_with_calls(query)?.unwrap_or(last), last))
+            }
+        };
         let mut report = tabulate(guess)?;
         let mut interval = guess;
         // Shorter periods show more exactly how far an open range reaches, so this may take two rounds.
@@ -143,6 +153,18 @@ impl Reader<'_> {
             totals: report.totals,
             straddling: report.straddling,
         })
+    }
+
+    fn first_day_with_calls(&self, query: &Query) -> Result<Option<NaiveDate>> {
+        let mut first = None;
+        let stopped = Scope::new(self, query)?.rollups(|entry| {
+            first = entry.day;
+            Err(Error::Cancelled)
+        });
+        match stopped {
+            Ok(()) | Err(Error::Cancelled) => Ok(first),
+            Err(error) => Err(error),
+        }
     }
 
     pub(super) fn calendar_of(&self, query: &Query) -> Result<Calendar> {
@@ -207,7 +229,7 @@ fn fit(wanted: Option<PeriodKind>, (first, last): (NaiveDate, NaiveDate)) -> Per
     let legible = [(PeriodKind::Hour, 2), (PeriodKind::Day, 100), (PeriodKind::Week, 750)]
         .into_iter()
         .find_map(|(kind, most_days)| (days <= most_days).then_some(kind));
-    wanted.filter(|&kind| bars(kind) <= MAX_BARS as i64).or(legible).unwrap_or(PeriodKind::Month)
+    wanted.filter(|&kind| bars(kind) <= LEGIBLE_BARS).or(legible).unwrap_or(PeriodKind::Month)
 }
 
 fn periods(report: &Report, calendar: &Calendar, kind: PeriodKind) -> Vec<Period> {

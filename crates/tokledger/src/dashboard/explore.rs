@@ -134,7 +134,8 @@ impl Ledger {
 
 impl Reader<'_> {
     fn explore_calls(&self, query: &Query, asked: &ExploreQuery) -> Result<Exploration> {
-        let mut explanation = self.explain(query, asked.call_page(asked.page as usize))?;
+        let explain = || self.explain(query, asked.call_page(asked.page as usize));
+        let (mut explanation, chart) = self.both(explain, |reader| reader.chart(query, asked.chart))?;
         let page = asked.page_among(explanation.calls.call_count as usize);
         if page != asked.page as usize {
             explanation.calls = self.calls(query, asked.call_page(page))?;
@@ -142,7 +143,7 @@ impl Reader<'_> {
         Ok(Exploration {
             revision: self.revision(),
             query: query.clone(),
-            chart: self.chart(query, asked.chart)?,
+            chart,
             page: page as u32,
             row_count: explanation.calls.call_count as u32,
             rows: Vec::new(),
@@ -152,7 +153,8 @@ impl Reader<'_> {
     }
 
     fn explore_rows(&self, query: &Query, asked: &ExploreQuery) -> Result<Exploration> {
-        let (report, calendar) = (self.report(query)?, self.calendar_of(query)?);
+        let (chart, report) = self.both(|| self.chart(query, asked.chart), |reader| reader.report(query))?;
+        let calendar = self.calendar_of(query)?;
         let rows = report.rows.iter().map(|row| (row, false));
         let mut rows: Vec<_> = rows.chain(report.spans.iter().map(|span| (span, true))).collect();
         rows.sort_by(|(a, _), (b, _)| asked.sort.compare(a, b, asked.is_descending));
@@ -175,7 +177,7 @@ impl Reader<'_> {
         Ok(Exploration {
             revision: report.revision,
             query: query.clone(),
-            chart: self.chart(query, asked.chart)?,
+            chart,
             page: page as u32,
             row_count: rows.len() as u32,
             rows: rows.iter().skip(page * page_size).take(page_size).map(table_row).collect(),

@@ -1,5 +1,6 @@
 //! Answers shaped for charts and tables, so that a front end needs no arithmetic of its own.
 
+mod both;
 mod chart;
 mod comparison;
 mod explore;

@@ -68,13 +68,18 @@ impl Ledger {
     pub fn overview(&self, query: OverviewQuery) -> Result<Overview> {
         let (since, until) = self.last_days(query.last_days, None)?;
         let recent = Query { since: Some(since), until: Some(until), ..Query::new(Grouping::Total) };
+        let by_project = Query { by: vec![Dimension::Project], ..recent.clone() };
         let measure = query.chart.measure;
         self.read(|reader| {
-            let (chart, heatmap) = (reader.chart(&recent, query.chart)?, reader.heatmap(measure)?);
-            let comparisons = [PeriodKind::Day, PeriodKind::Week, PeriodKind::Month]
-                .into_iter()
-                .map(|period| reader.comparison(period, measure));
-            let projects = reader.tabulate(&Query { by: vec![Dimension::Project], ..recent.clone() })?;
+            let recent_days = || {
+                let comparisons = [PeriodKind::Day, PeriodKind::Week, PeriodKind::Month]
+                    .into_iter()
+                    .map(|period| reader.comparison(period, measure))
+                    .collect::<Result<_>>()?;
+                Ok((reader.chart(&recent, query.chart)?, reader.tabulate(&by_project)?, comparisons))
+            };
+            let ((chart, projects, comparisons), heatmap) =
+                reader.both(recent_days, |reader| reader.heatmap(measure))?;
             let budgets = reader.budgets()?;
             Ok(Overview {
                 revision: reader.revision(),
@@ -82,7 +87,7 @@ impl Ledger {
                 until,
                 has_usage: heatmap.active_days > 0
                     || !reader.tabulate(&Query::new(Grouping::Total))?.rows.is_empty(),
-                comparisons: comparisons.collect::<Result<_>>()?,
+                comparisons,
                 projects: rank(&projects, measure)?,
                 token_mix: TokenMix::of(&chart.totals),
                 chart,
