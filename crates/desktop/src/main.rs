@@ -17,7 +17,7 @@ fn main() -> ExitCode {
     // SAFETY: no thread has been started.
     #[allow(unsafe_code)]
     unsafe {
-        shell::footprint::paint_without_compositing();
+        shell::footprint::prepare();
     }
     match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [schedule, run, flag, file] if [schedule, run, flag] == ["schedule", "run", "--task"] => {

@@ -8,17 +8,23 @@ use std::time::Duration;
 /// How long the app must rest before it gives memory back, so that a run of clicks reuses it.
 const REST: Duration = Duration::from_secs(2);
 
-/// Has WebKitGTK paint without OpenGL, unless the user has chosen. Nothing on a page moves, and compositing
-/// takes some 90 MiB and, with no GPU, doubles the time of each frame.
+/// Sets up the web view and the allocator.
 ///
 /// # Safety
 /// The process must have no other thread yet.
-pub unsafe fn paint_without_compositing() {
-    const SWITCH: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
-    if cfg!(target_os = "linux") && std::env::var_os(SWITCH).is_none() {
+pub unsafe fn prepare() {
+    // Nothing on a page moves, and compositing takes some 90 MiB and, with no GPU, doubles the time of a frame.
+    const NO_COMPOSITING: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
+    if cfg!(target_os = "linux") && std::env::var_os(NO_COMPOSITING).is_none() {
         // SAFETY: with one thread, nothing reads the environment meanwhile.
-        unsafe { std::env::set_var(SWITCH, "1") };
+        unsafe { std::env::set_var(NO_COMPOSITING, "1") };
     }
+    // Left to itself glibc raises this to many MiB, which each thread's heap then keeps beyond any trim.
+    // SAFETY: with one thread, nothing allocates meanwhile.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 10)
+    };
 }
 
 /// Call it after any work. glibc would otherwise keep what an import or a report has freed.

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import logo from "../../../icons/icon.svg";
+  import logo from "../../../icons/128x128.png";
 
   const { size }: { size: number } = $props();
 </script>

@@ -7,6 +7,9 @@ export type PageName = (typeof pages)[number];
 
 export const referenceCost: Measure = { unit: "cost", kind: "reference", currency: "USD" };
 
+/** Time enough for a page to be drawn once it has its answer. */
+const firstFrameMs = 250;
+
 /** What every page shares. */
 class App {
   page = $state<PageName>("overview");
@@ -32,11 +35,13 @@ class App {
   startCollecting() {
     if (this.#hasStarted) return;
     this.#hasStarted = true;
-    void this.attempt(async () => {
+    const start = async () => {
       const status = await ask("start_collecting", null);
       // A window that was loaded again finds the scheduler running.
       if (!this.status && status.sources.length > 0) this.#hear({ status });
-    });
+    };
+    // A timer, since a hidden window would never get to its next frame.
+    setTimeout(() => this.attempt(start), firstFrameMs);
   }
 
   #hear(activity: Activity) {
