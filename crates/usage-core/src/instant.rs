@@ -1,4 +1,4 @@
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, Datelike, Timelike, Utc};
 
 /// A point in time. The ledger keeps milliseconds.
 pub type Instant = DateTime<Utc>;
@@ -8,6 +8,7 @@ pub const QUARTER_HOUR_MS: i64 = 15 * 60 * 1000;
 
 /// 2000-01-01 to 2200-01-01. Seconds read as milliseconds fall before it, and the reverse after it.
 const PLAUSIBLE_MS: std::ops::Range<i64> = 946_684_800_000..7_258_118_400_000;
+const PLAUSIBLE_YEARS: std::ops::Range<i32> = 2000..2200;
 
 /// Why a logged value is not a time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -34,5 +35,12 @@ pub fn from_epoch_seconds(seconds: f64) -> Result<Instant, TimeError> {
 
 /// Reads RFC 3339 text, to the millisecond.
 pub fn parse_rfc3339(text: &str) -> Result<Instant, TimeError> {
-    from_epoch_millis(DateTime::parse_from_rfc3339(text).map_err(|_| TimeError::Syntax)?.timestamp_millis())
+    let at = DateTime::parse_from_rfc3339(text).map_err(|_| TimeError::Syntax)?.to_utc();
+    // Nearly every log writes milliseconds, and a round trip through them costs as much as the parsing.
+    let is_as_stored = at.nanosecond() % 1_000_000 == 0 && at.nanosecond() < 1_000_000_000;
+    if is_as_stored && PLAUSIBLE_YEARS.contains(&at.naive_utc().year()) {
+        Ok(at)
+    } else {
+        from_epoch_millis(at.timestamp_millis())
+    }
 }

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use tokledger_core::{Position, Start, codes};
 
 use super::BOM;
+use super::json::decode;
 use crate::{Flaw, Reading, Stop};
 
 /// The largest document that is read.
@@ -26,11 +27,6 @@ pub fn read<T: DeserializeOwned>(reading: &mut Reading<'_>) -> Result<Option<T>,
 /// without it, so any failure gives `None`.
 pub fn companion<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(Document::load(path).ok()?.bytes()).ok()
-}
-
-/// Like [`serde_json::from_slice`], but faster where the bytes are valid UTF-8: one check spares one for each key.
-pub fn decode<'a, T: Deserialize<'a>>(json: &'a [u8]) -> serde_json::Result<T> {
-    str::from_utf8(json).map_or_else(|_| serde_json::from_slice(json), serde_json::from_str)
 }
 
 /// The content of a file at one moment.

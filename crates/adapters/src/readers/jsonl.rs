@@ -49,12 +49,6 @@ pub fn opens_with(line: &[u8], member: &Finder<'_>) -> bool {
     member.find(&head[..memchr::memchr(b'{', head).unwrap_or(head.len())]).is_some()
 }
 
-/// Decodes a line. Checking its UTF-8 at once is faster than key by key, and bad UTF-8 in a skipped string
-/// still costs nothing.
-pub fn decode<'a, T: Deserialize<'a>>(line: &'a [u8]) -> serde_json::Result<T> {
-    simdutf8::basic::from_utf8(line).map_or_else(|_| serde_json::from_slice(line), serde_json::from_str)
-}
-
 #[derive(Serialize, Deserialize)]
 struct Cursor<P> {
     place: Place,

@@ -1,6 +1,7 @@
 //! The containers that agents keep their records in, each read in one place.
 
 pub mod document;
+pub mod json;
 pub mod jsonl;
 mod lines;
 pub mod sqlite;

@@ -12,7 +12,8 @@ use super::cost_state::OpenStates;
 use super::identity::{Marks, Responses};
 use super::usage::{ApiUsage, describe_place, provider};
 use crate::fields::{Text, assign};
-use crate::readers::jsonl::{LineParser, decode, has_key, opens_with};
+use crate::readers::json::decode;
+use crate::readers::jsonl::{LineParser, has_key, opens_with};
 use crate::{Flaw, Reading};
 
 // With their quotes, these cannot occur inside a JSON string.
@@ -68,7 +69,8 @@ struct Message<'a> {
     id: Text<'a>,
     model: Text<'a>,
     stop_reason: Text<'a>,
-    usage: Option<ApiUsage<'a>>,
+    /// Boxed, since decoding moves a struct several times.
+    usage: Option<Box<ApiUsage<'a>>>,
 }
 
 impl LineParser for Transcript {
@@ -84,10 +86,10 @@ impl LineParser for Transcript {
         }
         let mut flaw = None;
         if ASSISTANT.find(line).is_some() {
-            match decode::<Entry<'_>>(line) {
-                Ok(entry) if entry.kind.is("assistant") => return self.response(&entry, reading),
-                Ok(_) => {}
-                Err(error) => flaw = Some(error),
+            let decoded = decode::<Entry<'_>>(line);
+            match &decoded {
+                Ok(entry) if entry.kind.is("assistant") => return self.response(entry, reading),
+                _ => flaw = decoded.err(),
             }
         }
         if flaw.is_none() && !needs_time && COST_STATE.find(line).is_none() {

@@ -11,7 +11,7 @@ use tokledger_core::Tokens;
 use super::limits::RateLimits;
 use crate::Flaw;
 use crate::fields::{Count, Text};
-use crate::readers::jsonl;
+use crate::readers::{json, jsonl};
 
 const KINDS: [&str; 3] = ["session_meta", "turn_context", "token_usage_record"];
 const EVENTS: [&str; 4] =
@@ -31,7 +31,7 @@ pub struct Entry<'a, P> {
     pub payload: P,
 }
 
-/// The fields of every kind of payload that matters.
+/// The fields of every kind of payload that matters. The large ones are boxed, since decoding moves it often.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Payload<'a> {
@@ -48,13 +48,13 @@ pub struct Payload<'a> {
     pub model_provider: Text<'a>,
     pub model: Text<'a>,
     pub turn_id: Text<'a>,
-    pub thread_settings: Option<Settings<'a>>,
+    pub thread_settings: Option<Box<Settings<'a>>>,
     pub response_id: Text<'a>,
-    pub usage: Option<Counts>,
-    pub token_usage: Option<Counts>,
-    pub guardian: Option<Settings<'a>>,
-    pub info: Option<Info>,
-    pub rate_limits: Option<RateLimits<'a>>,
+    pub usage: Option<Box<Counts>>,
+    pub token_usage: Option<Box<Counts>>,
+    pub guardian: Option<Box<Settings<'a>>>,
+    pub info: Option<Box<Info>>,
+    pub rate_limits: Option<Box<RateLimits<'a>>>,
 }
 
 #[derive(Deserialize)]
@@ -117,7 +117,7 @@ pub fn decode(line: &[u8]) -> Result<Option<Entry<'_, Payload<'_>>>, Flaw> {
         KINDS.iter().any(|name| kind.is(name))
             || (kind.is("event_msg") && EVENTS.iter().any(|name| event.is(name)))
     };
-    match jsonl::decode::<Entry<'_, Payload<'_>>>(line) {
+    match json::decode::<Entry<'_, Payload<'_>>>(line) {
         Ok(entry) => Ok(matters(&entry.kind, &entry.payload.event).then_some(entry)),
         Err(error) => {
             // Other kinds use the same field names for other things.

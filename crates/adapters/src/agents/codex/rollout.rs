@@ -123,7 +123,7 @@ impl Rollout {
     }
 
     fn record(&mut self, record: &Payload<'_>, at: Instant, reading: &mut Reading<'_>) -> Result<(), Flaw> {
-        let tokens = record.usage.ok_or_else(Flaw::missing_usage)?.tokens()?;
+        let tokens = record.usage.as_ref().ok_or_else(Flaw::missing_usage)?.tokens()?;
         if tokens.is_empty() {
             return Ok(());
         }
@@ -148,7 +148,7 @@ impl Rollout {
         time: &Text<'_>,
         reading: &mut Reading<'_>,
     ) -> Result<(), Flaw> {
-        let (Some(review), Some(counts), Some(id)) = (&event.guardian, event.token_usage, response(event))
+        let (Some(review), Some(counts), Some(id)) = (&event.guardian, &event.token_usage, response(event))
         else {
             return Ok(());
         };

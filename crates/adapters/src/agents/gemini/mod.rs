@@ -19,7 +19,8 @@ use super::common::{Time, Words, billed, name_at, rank_in_session, subfolders};
 use crate::Field::*;
 use crate::fields::{Count, Text, assign};
 use crate::inclusion::with_output;
-use crate::readers::document::{Document, decode};
+use crate::readers::document::Document;
+use crate::readers::json::decode;
 use crate::readers::jsonl::{self, LineParser, has_key};
 use crate::{Agent, Flaw, Reading, Spec, Stop};
 
@@ -153,7 +154,7 @@ impl Chat {
     fn history(&mut self, messages: Option<Vec<&RawValue>>, reading: &mut Reading<'_>) {
         let messages = messages.into_iter().flatten().map(|message| message.get().as_bytes());
         for message in messages.filter(|message| RESPONSE.any_in(message)) {
-            reading.attempt(|reading| self.message(&serde_json::from_slice(message)?, message, reading));
+            reading.attempt(|reading| self.message(&decode(message)?, message, reading));
         }
     }
 

@@ -1,13 +1,15 @@
 //! The SQLite stores. A message is inserted without counts and updated in place.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use tokledger_core::{Call, Id, codes};
 
 use super::message::{Message, Session, Thread};
 use crate::agents::common::{Time, Words};
+use crate::readers::json::decode;
 use crate::readers::sqlite::{self, Database, Digests, Row, Table};
 use crate::{Agent, Flaw, Reading, Stop};
 
@@ -61,7 +63,13 @@ impl<'a> Store<'a> {
     fn new(database: &'a Database, is_captured: bool) -> Result<Self, Flaw> {
         let session_tables =
             [database.table("session_v2")?, database.table("session")?].into_iter().flatten().collect();
-        Ok(Self { database, session_tables, is_captured, threads: HashMap::new(), recent: VecDeque::new() })
+        Ok(Self {
+            database,
+            session_tables,
+            is_captured,
+            threads: HashMap::default(),
+            recent: VecDeque::new(),
+        })
     }
 
     fn messages(
@@ -77,11 +85,11 @@ impl<'a> Store<'a> {
             if table.has("time_updated") { &["time_updated", "octet_length(data)"] } else { &["data"] };
         let rows = table.select(&["id", "session_id", "time_updated", "data"]).filter(filter);
         rows.changed(reading, digests, version, |row, reading| {
-            let data = row.bytes(3).unwrap_or_default();
+            let data = row.bytes(3).unwrap_or(b"null");
             if !is_typed && data.ends_with(b"}") && !ASSISTANT.any_in(data) {
                 return Ok(());
             }
-            let mut message: Message<'_> = row.json(3)?;
+            let mut message: Message<'_> = decode(data)?;
             if !is_typed && !message.role.is("assistant") {
                 return Ok(());
             }

@@ -3,7 +3,7 @@ use serde::Deserialize;
 use tokledger_core::{Id, codes};
 
 use crate::Flaw;
-use crate::readers::document::decode;
+use crate::readers::json::decode;
 
 /// One row of a query. Columns are numbered from 0, and SQLite lets any of them hold any type.
 #[derive(Debug)]
