@@ -4,6 +4,7 @@ mod discover;
 mod origin;
 mod pipeline;
 mod plan;
+mod queue;
 mod repositories;
 
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -2,26 +2,21 @@
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{SyncSender, sync_channel};
 
 use tokledger_adapters::{Resume, read_file};
 use tokledger_core::{Batch, Record};
 use tokledger_store::{FileUpdate, Writer};
 
 use super::plan::Job;
+use super::queue::{Delivery, Inlet, queue};
 use super::{Collect, Collected, Progress};
 use crate::{Ledger, Result};
 
 /// Beyond this, the one writer is the limit.
 const MAX_READERS: usize = 8;
-/// How many deliveries may wait for the writer: enough to read on through a commit, and a bound on memory.
-const QUEUED_DELIVERIES: usize = 32;
 /// Small files are delivered together, since waking the writer costs more than storing one.
 const DELIVERY_RECORDS: usize = 1024;
 const DELIVERY_BYTES: u64 = 16 << 20;
-
-/// Batches, each with the index of its job.
-type Delivery = Vec<(usize, Batch)>;
 
 impl Ledger {
     pub(super) fn run_jobs(
@@ -39,14 +34,15 @@ impl Ledger {
         let (next_job, now) = (AtomicUsize::new(0), self.now());
         let mut records_read = 0;
         std::thread::scope(|scope| {
-            // Leaving this closure drops the receiver, which is what stops the readers.
-            let (sender, receiver) = sync_channel(QUEUED_DELIVERIES);
-            let readers =
-                std::thread::available_parallelism().map_or(1, usize::from).min(MAX_READERS).min(jobs.len());
-            for sender in std::iter::repeat_n(sender, readers) {
-                scope.spawn(|| self.read_jobs(jobs, &next_job, sender));
+            let (inlet, outlet) = queue();
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            let readers = cores.min(MAX_READERS).min(jobs.len());
+            for (place, inlet) in std::iter::repeat_n(inlet, readers).enumerate() {
+                // With a reader on every core, the writer would fall behind and then finish alone.
+                let (next_job, gives_way) = (&next_job, place > 0 && place + 1 == cores);
+                scope.spawn(move || self.read_jobs(jobs, next_job, &inlet, gives_way));
             }
-            for (index, batch) in receiver.into_iter().flatten().take_while(|_| !how.is_cancelled()) {
+            for (index, batch) in outlet.batches().take_while(|_| !how.is_cancelled()) {
                 let Job { adapter, file, key, .. } = &jobs[index];
                 let reached = if batch.end.is_some() {
                     file.size_bytes
@@ -61,7 +57,7 @@ impl Ledger {
                     batch,
                 )?;
                 if writer.is_full() {
-                    self.commit_collected(writer)?;
+                    outlet.during(|| self.commit_collected(writer))?;
                 }
                 how.progress.inspect(|report| report(progress));
             }
@@ -71,7 +67,7 @@ impl Ledger {
         Ok(Collected { files_read: progress.files_done, records_read, was_cancelled, ..Collected::default() })
     }
 
-    fn read_jobs(&self, jobs: &[Job<'_>], next_job: &AtomicUsize, sender: SyncSender<Delivery>) {
+    fn read_jobs(&self, jobs: &[Job<'_>], next_job: &AtomicUsize, inlet: &Inlet, gives_way: bool) {
         let (mut delivery, mut records, mut bytes) = (Delivery::new(), 0, 0);
         let mut is_stopped = false;
         while !is_stopped
@@ -89,13 +85,15 @@ impl Ledger {
                 delivery.push((index, batch));
                 if records >= DELIVERY_RECORDS || bytes >= DELIVERY_BYTES {
                     (records, bytes) = (0, 0);
-                    is_stopped = sender.send(std::mem::take(&mut delivery)).is_err();
+                    is_stopped = !inlet.send(std::mem::take(&mut delivery));
                 }
                 if is_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
+            if gives_way {
+                inlet.give_way();
+            }
         }
-        // If this fails, the writer has stopped and wants nothing more.
-        let _ = sender.send(delivery);
+        inlet.send(delivery);
     }
 }
 

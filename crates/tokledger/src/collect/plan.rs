@@ -11,6 +11,9 @@ use super::Collect;
 use super::discover::FoundRoot;
 use crate::{Ledger, Result};
 
+/// A file is large if this many of its size would be all that there is to read.
+const LARGE_FILES: u64 = 64;
+
 /// A file to read.
 pub(super) struct Job<'a> {
     pub adapter: &'a dyn Adapter,
@@ -22,7 +25,8 @@ pub(super) struct Job<'a> {
 }
 
 impl Ledger {
-    /// The files to read, largest first so that the threads end together. Notes what is gone on the way.
+    /// The files to read: the large ones first, so that the threads end together, and the rest in the order of
+    /// their rows, which keeps a commit to few pages. Notes what is gone on the way.
     pub(super) fn plan<'a>(
         &self,
         writer: &mut Writer<'_>,
@@ -52,7 +56,8 @@ impl Ledger {
                 writer.source_is_missing(source.key)?;
             }
         }
-        jobs.sort_by_key(|job| Reverse(job.file.size_bytes));
+        let large_bytes = jobs.iter().map(|job| job.file.size_bytes).sum::<u64>() / LARGE_FILES;
+        jobs.sort_by_key(|job| Reverse(job.file.size_bytes.max(large_bytes)));
         Ok(jobs)
     }
 
