@@ -180,6 +180,11 @@ impl PriceFile {
         self.billing.iter().flat_map(|rule| &rule.agent).map(|agent| (agent.get_ref().trim(), agent.span()))
     }
 
+    /// Whether any usage has a declared channel. If none has, prices depend on no agent or source.
+    pub fn declares_billing(&self) -> bool {
+        !self.billing.is_empty()
+    }
+
     /// The channel that the first fitting `[[billing]]` entry declares.
     pub fn channel_of(&self, agent: &str, source: Option<&str>, provider: Option<&str>) -> Option<&str> {
         self.billing

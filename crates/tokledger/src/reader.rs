@@ -70,8 +70,8 @@ pub(crate) struct Tariffs {
     resolved: RefCell<HashMap<PricedAlike, Rc<Tariff>>>,
 }
 
-/// A source with a model, provider, service tier and region.
-type PricedAlike = (SourceKey, [Option<String>; 4]);
+/// A model, provider, service tier and region, and the source if the user has declared any billing.
+type PricedAlike = (Option<SourceKey>, [Option<String>; 4]);
 
 impl Tariffs {
     pub fn new(book: PriceBook) -> Self {
@@ -81,7 +81,7 @@ impl Tariffs {
     pub fn of(&self, stored: &StoredContext, source: Option<&StoredSource>) -> Rc<Tariff> {
         let context = &stored.context;
         let key = (
-            stored.source,
+            self.book.price_file().declares_billing().then_some(stored.source),
             [&context.model, &context.provider, &context.service_tier, &context.region].map(Clone::clone),
         );
         let source_id = source.map(|source| source.label.as_deref().unwrap_or(&source.uid));

@@ -133,7 +133,7 @@ pub(crate) struct Sum {
     flagged_tokens: [u128; 5],
     sessions: Distinct<SessionKey>,
     days: Distinct<NaiveDate>,
-    agents_and_models: Distinct<Rc<AgentAndModel>>,
+    agents_and_models: Distinct<Shared>,
     pub bounds: Option<(Instant, Instant)>,
     pub call_sizes: Vec<u64>,
 }
@@ -178,7 +178,8 @@ impl Sum {
         self.tokens.add(&usage.tokens);
         self.sessions.extend(entry.session);
         self.days.extend(entry.day);
-        self.agents_and_models.extend([Rc::clone(&profile.agent_and_model)]);
+        self.agents_and_models
+            .extend([(Rc::as_ptr(&profile.agent_and_model), Rc::clone(&profile.agent_and_model))]);
         Ok(())
     }
 
@@ -228,9 +229,10 @@ impl Sum {
         self.costs.sort();
         self.savings.sort();
         let used = self.agents_and_models.finish();
-        let (mut agents, mut models) = (Distinct::default(), Distinct::default());
-        agents.extend(used.iter().map(|pair| pair.0.clone()));
-        models.extend(used.iter().filter_map(|pair| pair.1.clone()));
+        let names = |name: fn(&AgentAndModel) -> Option<&String>| {
+            let items = used.iter().filter_map(|pair| name(&pair.1)).collect();
+            Distinct { items }.finish().into_iter().cloned().collect()
+        };
         let [unpriced_tokens, span_tokens, unverified_tokens, inexact_tokens, legacy_tokens] =
             self.flagged_tokens;
         let TokenSums {
@@ -263,12 +265,15 @@ impl Sum {
             unverified_tokens,
             inexact_tokens,
             legacy_tokens,
-            agents: agents.finish(),
-            models: models.finish(),
+            agents: names(|(agent, _)| Some(agent)),
+            models: names(|(_, model)| model.as_ref()),
             tokens_per_call: Percentiles::of(&mut self.call_sizes),
         }
     }
 }
+
+/// The address comes first, so that most comparisons read no text.
+type Shared = (*const AgentAndModel, Rc<AgentAndModel>);
 
 /// A set that is cheap to add to when values come in bursts, as rollups in order of time do.
 #[derive(Clone)]

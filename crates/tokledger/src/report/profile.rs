@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tokledger_core::Outcome;
 use tokledger_pricing::Tariff;
-use tokledger_store::{ContextKey, StoredContext, StoredSource};
+use tokledger_store::{ContextKey, SourceKey, StoredContext, StoredSource};
 
 use super::query::admits;
 use super::{Dimension, Keys, Query};
@@ -46,9 +46,16 @@ pub(crate) struct Profiles<'a> {
 #[derive(Default)]
 struct Memo {
     profiles: HashMap<ContextKey, Option<Rc<Profile>>>,
-    names: HashMap<AgentAndModel, Rc<AgentAndModel>>,
+    /// By the name as logged.
+    models: HashMap<Option<String>, Model>,
     group_numbers: HashMap<Keys, usize>,
     groups: Vec<Keys>,
+}
+
+struct Model {
+    shown: Option<String>,
+    is_admitted: bool,
+    in_sources: HashMap<SourceKey, Rc<AgentAndModel>>,
 }
 
 impl<'a> Profiles<'a> {
@@ -88,16 +95,18 @@ impl<'a> Profiles<'a> {
 
     fn describe(&self, stored: Arc<StoredContext>, memo: &mut Memo) -> Option<Profile> {
         let (context, source) = (&stored.context, self.reader.source_of(&stored));
-        let name = memo.names.entry((stored.agent.clone(), context.model.clone())).or_insert_with(|| {
-            let shown = context
-                .model
-                .as_deref()
-                .map(|model| self.tariffs.book.user_alias(model).unwrap_or(model).to_owned());
-            Rc::new((stored.agent.clone(), shown))
-        });
-        let agent_and_model = Rc::clone(name);
-        let project =
-            context.project.as_ref().map(|folder| self.repositories.get(folder).unwrap_or(folder).clone());
+        if !memo.models.contains_key(&context.model) {
+            let model = self.describe_model(context.model.as_deref());
+            memo.models.insert(context.model.clone(), model);
+        }
+        let model = memo.models.get_mut(&context.model).filter(|model| model.is_admitted)?;
+        let project = context.project.as_ref().map(|folder| self.repositories.get(folder).unwrap_or(folder));
+        if !self.passes_filter(&stored, source, project.map(String::as_str)) {
+            return None;
+        }
+        let name = || Rc::new((stored.agent.clone(), model.shown.clone()));
+        let agent_and_model = Rc::clone(model.in_sources.entry(stored.source).or_insert_with(name));
+        let project = project.cloned();
         let value = |dimension| match dimension {
             Dimension::Agent => Some(stored.agent.clone()),
             Dimension::Model => agent_and_model.1.clone(),
@@ -112,9 +121,7 @@ impl<'a> Profiles<'a> {
             Dimension::Purpose => Some(context.purpose.label().to_owned()),
             Dimension::Outcome => Some(context.outcome.label().to_owned()),
         };
-        if !self.passes_filter(&stored, source, agent_and_model.1.as_deref(), project.as_deref()) {
-            return None;
-        }
+
         let keys: Keys = self.by.iter().map(|&dimension| (dimension, value(dimension))).collect();
         let group = *memo.group_numbers.entry(keys).or_insert_with_key(|keys| {
             memo.groups.push(keys.clone());
@@ -123,6 +130,14 @@ impl<'a> Profiles<'a> {
         let tariff = self.tariff(&stored);
         let has_all_bands = tariff.thresholds().iter().all(|threshold| stored.bands.contains(threshold));
         Some(Profile { stored, tariff, agent_and_model, project, group, has_all_bands })
+    }
+
+    fn describe_model(&self, logged: Option<&str>) -> Model {
+        let (book, wanted) = (&self.tariffs.book, &self.query.filter.models);
+        let shown = logged.map(|model| book.user_alias(model).unwrap_or(model));
+        let is_admitted = admits(wanted, [shown, logged])
+            || admits(wanted, [shown.map(|model| book.canonical_model(model)).as_deref()]);
+        Model { shown: shown.map(str::to_owned), is_admitted, in_sources: HashMap::default() }
     }
 
     /// Machines that share a name are told apart by the start of their ids.
@@ -143,15 +158,9 @@ impl<'a> Profiles<'a> {
         &self,
         stored: &StoredContext,
         source: Option<&StoredSource>,
-        model: Option<&str>,
         project: Option<&str>,
     ) -> bool {
         let (filter, context) = (&self.query.filter, &stored.context);
-        let canonical = |model: &str| self.tariffs.book.canonical_model(model);
-        let is_model = || {
-            admits(&filter.models, [model, context.model.as_deref()])
-                || admits(&filter.models, [model.map(canonical).as_deref()])
-        };
         let is_in = |folder: &str, wanted: &String| {
             let (folder, wanted) =
                 (folder.to_lowercase().replace('\\', "/"), wanted.to_lowercase().replace('\\', "/"));
@@ -175,6 +184,5 @@ impl<'a> Profiles<'a> {
             )
             && (filter.projects.is_empty()
                 || folders().any(|folder| filter.projects.iter().any(|wanted| is_in(folder, wanted))))
-            && is_model()
     }
 }

@@ -1,6 +1,7 @@
 //! Checks a query, and visits the rollups, spans and calls that it admits.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::rc::Rc;
 
 use chrono::{NaiveDate, TimeDelta};
@@ -191,14 +192,14 @@ impl<'a> Scope<'a> {
             return Ok(None);
         }
         let Some(profile) = self.profiles.of(context)? else { return Ok(None) };
-        let mut memo = self.memo.borrow_mut();
-        if let Some(owner) = memo.owners.get(&session) {
-            return Ok(Some((profile, *owner)));
+        let is_named = !self.sessionless.contains(&session);
+        if !is_named || !self.query.fold_subagents {
+            return Ok(Some((profile, is_named.then_some(session))));
         }
-        let view = &self.reader.view;
-        let owner = if self.query.fold_subagents { view.ancestry(session)?.pop() } else { Some(session) };
-        let owner = owner.filter(|_| !self.sessionless.contains(&session));
-        memo.owners.insert(session, owner);
+        let owner = match self.memo.borrow_mut().owners.entry(session) {
+            Occupied(known) => *known.get(),
+            Vacant(new) => *new.insert(self.reader.view.ancestry(session)?.pop()),
+        };
         Ok(Some((profile, owner)))
     }
 }
