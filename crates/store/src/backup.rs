@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
+use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 
 use crate::open::{create_private_folder, open_private};
@@ -165,6 +166,7 @@ impl Store {
             Some(kept) if is_sound => {
                 self.back_up(kept)?;
                 let mut target = self.connect()?;
+                match_page_size(&source, &target)?;
                 let step =
                     Backup::new(&source, &mut target).and_then(|copy| copy.step(-1)).map_err(Error::from)?;
                 if step != StepResult::Done {
@@ -203,6 +205,19 @@ impl Drop for Staged {
         // What is left here is removed by the next use of the folder.
         let _ = self.store.path.parent().map(fs::remove_dir_all);
     }
+}
+
+/// A database in WAL mode can only be overwritten with pages of its own size.
+fn match_page_size(source: &Connection, target: &Connection) -> Result<()> {
+    let size =
+        |database: &Connection| database.pragma_query_value(None, "page_size", |row| row.get::<_, u32>(0));
+    let page_bytes = size(target)?;
+    if size(source)? != page_bytes {
+        source.execute_batch(&format!(
+            "PRAGMA journal_mode = DELETE; PRAGMA page_size = {page_bytes}; VACUUM"
+        ))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn beside(path: &Path, suffix: &str) -> PathBuf {

@@ -18,6 +18,12 @@ pub struct Machine<'a> {
     pub id: &'a dyn Fn() -> Option<String>,
 }
 
+impl Machine<'_> {
+    fn identity(self) -> Option<i64> {
+        (self.id)().map(|id| Id::of(&id).0)
+    }
+}
+
 /// How long usage is kept. `None` is without limit.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Policy {
@@ -60,6 +66,14 @@ impl Store {
         Ok(connection.query_row(sql, params![machine.name, file_identity(self.path())], |row| row.get(0))?)
     }
 
+    /// Notes the machine and the file that the ledger is in.
+    pub(crate) fn settle_in(&self, connection: &Connection, machine: Machine<'_>) -> Result<()> {
+        let place = [machine.identity(), file_identity(self.path())];
+        Ok(connection
+            .execute("UPDATE custody SET machine = coalesce(?, machine), file = ?", place)
+            .map(drop)?)
+    }
+
     /// Follows a change of name or file. A ledger that is in another file *and* on another machine is a
     /// copy: it becomes a new host, and what it holds stays the old one's. The caller holds the lock.
     pub(crate) fn move_in(&self, machine: Machine<'_>) -> Result<()> {
@@ -67,7 +81,7 @@ impl Store {
         let sql = "SELECT name, machine, file FROM custody, ledger JOIN hosts ON hosts.id = host";
         let (name, known_id, known_file): (String, Option<i64>, Option<i64>) =
             view.one(sql, [], |row| Ok(row.try_into()?))?;
-        let (id, file) = ((machine.id)().map(|id| Id::of(&id).0), file_identity(self.path()));
+        let (id, file) = (machine.identity(), file_identity(self.path()));
         let is_renamed = name != machine.name;
         // Clones of a virtual machine share its id, so a new name alone is also enough.
         let is_elsewhere = is_renamed || id.zip(known_id).is_some_and(|(id, known)| id != known);
@@ -81,7 +95,7 @@ impl Store {
             view.execute("UPDATE hosts SET name = ? WHERE id = ?", params![machine.name, view.host])?;
             view.execute("UPDATE ledger SET revision = revision + 1", [])?;
         }
-        view.execute("UPDATE custody SET machine = coalesce(?, machine), file = ?", [id, file])?;
+        self.settle_in(&view.connection, machine)?;
         Ok(view.connection.execute_batch("COMMIT")?)
     }
 }

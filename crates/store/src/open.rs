@@ -13,6 +13,9 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// Long enough for a closing connection, but not for a program that writes without the lock file.
 const BRIEF_TIMEOUT: Duration = Duration::from_millis(20);
 
+/// Larger pages would make an import no faster, and each small commit slower.
+const PAGE_BYTES: u32 = 8192;
+
 /// A ledger on disk. It holds no connection, so it can be cloned and shared between threads.
 #[derive(Debug, Clone)]
 pub struct Store {
@@ -43,7 +46,8 @@ impl Store {
         }
         let _lock = store.lock()?;
         if !path.exists() {
-            store.create(machine.name)?;
+            store.create(machine)?;
+            return Ok(store);
         }
         store.migrate(schema::MIGRATIONS)?;
         store.move_in(machine)?;
@@ -51,15 +55,20 @@ impl Store {
     }
 
     /// The ledger gets its name only when it is whole, so an empty file of that name is always damage.
-    fn create(&self, host_name: &str) -> Result<()> {
+    fn create(&self, machine: Machine<'_>) -> Result<()> {
         let new = Self::at(&beside(&self.path, ".new"));
         remove_database(&new.path)?;
-        open_private(&new.path)?;
+        let file = open_private(&new.path)?;
         let connection = new.connect()?;
-        connection.pragma_update(None, "journal_mode", "OFF")?;
-        schema::create(&connection, host_name)?;
+        // One flush at the end does for a file that nobody else sees yet.
+        connection.execute_batch(&format!(
+            "PRAGMA page_size = {PAGE_BYTES}; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF"
+        ))?;
+        schema::create(&connection, machine.name)?;
+        new.settle_in(&connection, machine)?;
+        connection.pragma_update(None, "journal_mode", "WAL")?;
         drop(connection);
-        new.use_wal()?;
+        file.sync_all().map_err(Error::io(&new.path))?;
         self.install(&new.path)
     }
 

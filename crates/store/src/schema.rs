@@ -9,7 +9,8 @@ use crate::{Error, Result};
 /// "tokl"
 const APPLICATION_ID: i32 = 0x746f_6b6c;
 /// Only ever added to. The format version is the number applied.
-pub const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_ledger.sql")];
+pub const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/0001_ledger.sql"), include_str!("migrations/0002_rollup_pages.sql")];
 pub const VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// The format of a ledger. Fails if the database is no ledger, or one that this release cannot use.
@@ -31,15 +32,15 @@ pub fn version_among(steps: &[&str], connection: &Connection, path: &Path) -> Re
     }
 }
 
-/// Makes an empty database a ledger of the first format.
+/// Makes an empty database a ledger.
 pub fn create(connection: &Connection, host_name: &str) -> Result<()> {
     connection.execute_batch("BEGIN")?;
-    connection.execute_batch(MIGRATIONS[0])?;
+    MIGRATIONS.iter().try_for_each(|step| connection.execute_batch(step))?;
     connection.execute("INSERT INTO hosts (name) VALUES (?)", [host_name])?;
     connection.execute_batch(&format!(
         "INSERT INTO ledger (revision, host, next_sighting) VALUES (0, last_insert_rowid(), 1);
          INSERT INTO custody DEFAULT VALUES;
-         PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 1; COMMIT"
+         PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT"
     ))?;
     Ok(())
 }

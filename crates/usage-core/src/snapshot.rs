@@ -80,6 +80,7 @@ pub enum Covers {
         duration_ms: u64,
     },
     /// All calls and other spans in a window: of its session, or of its whole agent if it names none.
+    /// In telemetry, a session includes its subagents, as a process meters them under its own.
     /// Summaries of one channel whose windows overlap are added up before they are compared.
     Summary {
         /// The start of the window.

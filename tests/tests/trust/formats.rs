@@ -9,7 +9,8 @@ use tokledger_tests::fixture;
 
 use crate::{Host, call};
 
-const FORMAT: &str = "format-1";
+const PACKAGE_FORMAT: &str = "format-1";
+const LEDGER_FORMAT: &str = "format-2";
 const HISTORY: [&str; 4] = ["02-20=4000", "03-01=100", "03-05=20", "03-10=3"];
 
 /// A history with a call, an archived call, another machine's sum and a legacy day.
@@ -24,13 +25,14 @@ fn write_fixtures() {
     host.keep(0, 0);
     host.ledger().forget_projects().unwrap();
     for (kind, format) in [("detail", ExportFormat::Detail), ("aggregate", ExportFormat::Aggregate)] {
-        fs::copy(host.export(format), fixture(&format!("packages/{FORMAT}-{kind}.tokledger"))).unwrap();
+        fs::copy(host.export(format), fixture(&format!("packages/{PACKAGE_FORMAT}-{kind}.tokledger")))
+            .unwrap();
     }
     let backup = host.ledger().backup(None).unwrap().path;
     let sql = "UPDATE sources SET root = CAST('/home/dev/.claude' AS BLOB) WHERE id = 1; UPDATE files SET stamp = NULL; VACUUM";
     rusqlite::Connection::open(&backup).unwrap().execute_batch(sql).unwrap();
     let packed = zstd::encode_all(fs::File::open(backup).unwrap(), 19).unwrap();
-    fs::write(fixture(&format!("ledgers/{FORMAT}.db.zst")), packed).unwrap();
+    fs::write(fixture(&format!("ledgers/{LEDGER_FORMAT}.db.zst")), packed).unwrap();
 }
 
 #[test]

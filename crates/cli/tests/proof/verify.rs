@@ -46,12 +46,17 @@ fn every_fixture_gives_a_sound_ledger() {
 #[test]
 fn planted_damage_is_caught_and_the_stated_repair_restores_the_totals() {
     const ONE_CALL: &str = "(SELECT min(id) FROM sightings WHERE is_counted)";
+    let change_rollup = |field: &str, how: &str| {
+        format!("UPDATE rollups SET page = json_set(page, '$[0]{field}', (page ->> '$[0]{field}') {how})")
+    };
     for (sql, steps) in [
-        ("UPDATE rollups SET output = output + 1", &["rollups"][..]),
-        ("UPDATE rollups SET output = -1", &["rollups"]),
-        ("UPDATE rollups SET output = NULL", &["rollups"]),
+        (&*change_rollup("[2][5]", "+ 1"), &["rollups"][..]),
+        (&change_rollup("[2][5]", "* 0 - 1"), &["rollups"]),
+        (&change_rollup("[2][5]", "+ NULL"), &["rollups"]),
+        (&change_rollup("[0][0]", "+ 1000"), &["rollups"]),
+        (&change_rollup("[1]", "+ 1"), &["rollups"]),
+        ("UPDATE rollups SET page = '[['", &["rollups"]),
         ("UPDATE rollups SET quarter = quarter + 1000", &["rollups"]),
-        ("UPDATE rollups SET calls = calls + 1", &["rollups"]),
         ("DELETE FROM rollups", &["rollups"]),
         ("DELETE FROM copies", &["rollups"]),
         ("UPDATE sightings SET is_counted = 1 WHERE NOT is_counted", &["rollups"]),
@@ -67,8 +72,9 @@ fn planted_damage_is_caught_and_the_stated_repair_restores_the_totals() {
             &["spans", "logs"],
         ),
         (
-            "UPDATE sightings SET at = at + 900000; UPDATE rollups SET quarter = quarter + 1000;
-             UPDATE rollups SET quarter = quarter - 999; DELETE FROM snapshots; DELETE FROM spans",
+            "UPDATE sightings SET at = at + 900000; UPDATE rollups SET quarter = quarter + 1, page = (
+                 SELECT json_group_array(json_set(value, '$[0][0]', (value ->> '$[0][0]') + 1)) FROM json_each(page));
+             DELETE FROM snapshots; DELETE FROM spans",
             &["logs"],
         ),
     ] {
@@ -82,7 +88,7 @@ fn planted_damage_is_caught_and_the_stated_repair_restores_the_totals() {
 
 #[test]
 fn a_repair_keeps_the_ledger_as_it_was_in_a_backup() {
-    let (user, totals) = damaged("UPDATE rollups SET output = output + 1");
+    let (user, totals) = damaged("UPDATE rollups SET page = json_set(page, '$[0][1]', 99)");
     let wrong_totals = user.totals();
     let backup = user.run("verify --repair --json").json()["backup"].take();
     assert_eq!(

@@ -1,15 +1,19 @@
 //! Stores records as they arrive.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rusqlite::params;
-use tokledger_core::{Call, Channel, Context, Covers, Id, LimitReading, Record, Snapshot};
+use tokledger_core::{Call, Channel, Context, Covers, Id, LimitReading, Record, Snapshot, Usage};
 
 use super::Writer;
+use super::bulk::Insert;
 use super::intern::Origin;
-use crate::columns::{bind_all, signed, standing};
-use crate::totals::SnapshotBody;
-use crate::{ContextKey, FileKey, Result, SessionKey, SourceKey};
+use crate::columns::{signed, standing};
+use crate::spans::SnapshotBody;
+use crate::{ContextKey, Error, FileKey, Result, SessionKey, SourceKey};
+
+const SIGHTING_COLUMNS: usize = 11 + Usage::MEASURES;
+static SIGHTINGS: LazyLock<Insert<SIGHTING_COLUMNS>> = LazyLock::new(|| Insert::into("sightings"));
 
 /// The file that records are being added to.
 #[derive(Clone, Copy)]
@@ -105,24 +109,28 @@ impl Writer<'_> {
     }
 
     fn insert_sightings(&self, run: i64, first_row: i64, calls: &[Keyed<'_>]) -> Result<()> {
-        let sql =
-            "INSERT INTO sightings VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let mut statement = self.connection.prepare_cached(sql)?;
-        for (row, Keyed { context, call, .. }) in (first_row..).zip(calls) {
+        let row = |keyed: &Keyed<'_>| {
+            let Keyed { context, call, .. } = keyed;
+            // The rows after the first get the next numbers, without a search for their place.
+            let number = std::ptr::eq(keyed, &calls[0]).then_some(first_row);
             let [line, offset_bytes, edition] =
                 [call.position.line, call.position.offset_bytes, call.rank.edition].map(u64::cast_signed);
             let facts =
                 [call.at.timestamp_millis(), context.0, line, offset_bytes, standing(call.rank), edition];
-            bind_all(
-                &mut statement,
-                1,
-                &[Some(row), Some(run), Some(call.id.0), call.link.map(|link| link.0)],
-            )?;
-            bind_all(&mut statement, 5, &facts.map(Some))?;
-            bind_all(&mut statement, 11, &signed(&call.usage))?;
-            statement.raw_execute()?;
-        }
-        Ok(())
+            let mut row = [None; SIGHTING_COLUMNS];
+            row[..5].copy_from_slice(&[
+                number,
+                Some(1),
+                Some(run),
+                Some(call.id.0),
+                call.link.map(|link| link.0),
+            ]);
+            row[5..11].copy_from_slice(&facts.map(Some));
+            row[11..].copy_from_slice(&signed(&call.usage));
+            row
+        };
+        let taken = |_: &_| Err(Error::Damaged("a sighting's row is taken".to_owned()));
+        SIGHTINGS.run(&self.connection, calls, row, taken)
     }
 
     fn add_snapshot(

@@ -23,6 +23,8 @@ pub struct Origin {
 #[derive(Default)]
 pub struct Interned {
     keys: HashMap<(Origin, Arc<Context>), (SessionKey, ContextKey)>,
+    /// By the context less its session, which most new sessions share with an earlier one.
+    contexts: HashMap<(Origin, Context), ContextKey>,
     new_projects: BTreeSet<String>,
 }
 
@@ -30,6 +32,7 @@ impl Interned {
     /// For when contexts or sessions have been deleted or changed.
     pub fn forget_keys(&mut self) {
         self.keys.clear();
+        self.contexts.clear();
     }
 }
 
@@ -53,11 +56,15 @@ impl Writer<'_> {
         if let Some(keys) = self.interned.keys.get(&entry) {
             return Ok(*keys);
         }
-        let agent: String =
-            self.one("SELECT agent FROM sources WHERE id = ?", [origin.source], |row| Ok(row.get(0)?))?;
-        let keys = (self.intern_session(&agent, context)?, self.intern_context(origin, agent, context)?);
+        let facts = (origin, Context { session: None, parent_session: None, ..(**context).clone() });
+        let key = match self.interned.contexts.get(&facts) {
+            Some(key) => *key,
+            None => self.intern_context(origin, facts.1.clone())?,
+        };
+        self.interned.contexts.insert(facts, key);
+        let keys = (self.intern_session(&self.context(key)?.agent, context)?, key);
         if self.interned.keys.len() >= MAX_REMEMBERED {
-            self.interned.keys.clear();
+            self.interned.forget_keys();
             self.dictionary.sessions.borrow_mut().clear();
         }
         self.interned.keys.insert(entry, keys);
@@ -82,13 +89,7 @@ impl Writer<'_> {
         Ok(key)
     }
 
-    fn intern_context(
-        &mut self,
-        Origin { source, parser }: Origin,
-        agent: String,
-        context: &Context,
-    ) -> Result<ContextKey> {
-        let context = Context { session: None, parent_session: None, ..context.clone() };
+    fn intern_context(&mut self, Origin { source, parser }: Origin, context: Context) -> Result<ContextKey> {
         let facts = serde_json::to_string(&context)?;
         let fingerprint = Id::of(&facts).number(source.0).number(parser).0;
         if let Some(key) = self.column("SELECT id FROM contexts WHERE fingerprint = ?", [fingerprint])?.pop()
@@ -96,6 +97,8 @@ impl Writer<'_> {
             return Ok(key);
         }
         self.interned.new_projects.extend(context.project.clone());
+        let (agent, host): (String, _) =
+            self.one("SELECT agent, host FROM sources WHERE id = ?", [source], |row| Ok(row.try_into()?))?;
         let bands = (self.bands)(&agent, &context);
         let sql = "INSERT INTO contexts (fingerprint, source, parser, is_verified, facts, bands) VALUES (?, ?, ?, ?, ?, ?)";
         self.execute(
@@ -103,7 +106,7 @@ impl Writer<'_> {
             params![fingerprint, source, parser, context.is_verified, facts, serde_json::to_string(&bands)?],
         )?;
         let key = ContextKey(self.connection.last_insert_rowid());
-        let host = self.one("SELECT host FROM sources WHERE id = ?", [source], |row| Ok(row.get(0)?))?;
+
         self.dictionary
             .contexts
             .borrow_mut()

@@ -4,6 +4,7 @@
 //! waits for the commit, where it is done once and in sorted order.
 
 mod append;
+mod bulk;
 mod cover;
 mod expire;
 mod files;
@@ -31,11 +32,12 @@ use crate::{ContextKey, FileKey, Result, SessionKey, Store, View, fault};
 /// Gives, for an agent and a context, the request sizes at which prices change, in ascending order.
 pub type Bands<'a> = dyn Fn(&str, &Context) -> Vec<u64> + Sync + 'a;
 
-/// Each commit passes over the whole table of identities, so a commit is due when the ledger has grown by a
-/// quarter. Within these bounds, that keeps an import's cost linear, its memory below 16 MB of waiting
+/// Each commit passes over the whole table of identities, so a commit is due when the ledger has grown by
+/// half. Within these bounds, that keeps an import's cost linear, its memory below 16 MB of waiting
 /// identities, and its last commit, which nothing can overlap, short.
-const COMMIT_SIGHTINGS: (i64, i64) = (1 << 15, 1 << 20);
-const PAGE_CACHE_KIB: i64 = 8 << 10;
+const COMMIT_SIGHTINGS: (i64, i64) = (1 << 17, 1 << 20);
+/// Holds the smallest commit. A page that is spilled and then changed has the log's checksums redone.
+const PAGE_CACHE_KIB: i64 = 16 << 10;
 
 /// The ledger's only writer. Nothing is kept unless [`Writer::commit`] is called; after an error, drop it.
 ///
@@ -104,7 +106,7 @@ impl<'a> Writer<'a> {
 
     /// Whether so much is waiting that a commit, or a [`Writer::settle`], is due to keep memory bounded.
     pub fn is_full(&self) -> bool {
-        let due = (self.next_sighting / 5).clamp(COMMIT_SIGHTINGS.0, COMMIT_SIGHTINGS.1);
+        let due = (self.next_sighting / 3).clamp(COMMIT_SIGHTINGS.0, COMMIT_SIGHTINGS.1);
         (self.pending.arrivals.len() + self.pending.unsettled.len()) as i64 >= due
     }
 

@@ -12,6 +12,8 @@ impl Writer<'_> {
     /// Decides anew which sighting of each call counts, and rebuilds the spans and rollups. No call or
     /// snapshot is lost.
     pub fn rederive(&mut self) -> Result<()> {
+        // A damaged page could not take the changes on the way.
+        self.execute("DELETE FROM rollups", [])?;
         self.settle()?;
         // Each sighting arrives again as it first did: counted until the settling says otherwise.
         self.connection.execute_batch(

@@ -5,25 +5,44 @@ use rusqlite::params;
 use tokledger_core::{Instant, QUARTER_HOUR_MS, Usage};
 
 use super::Writer;
-use crate::columns::{bind_all, signed};
+use crate::columns::signed;
+use crate::rollups::{Key, Paged, read_page};
 use crate::{ContextKey, Result, SessionKey, Sighting};
 
 /// A call with a larger measure is summed alone. It would take 2^23 smaller ones in a row to overflow it.
 const LARGEST_SUMMED: u64 = 1 << 40;
-const MAX_DELTAS: usize = 1 << 14;
+const MAX_DELTAS: usize = 1 << 15;
+const PAGE_ROLLUPS: usize = 64;
 
-/// Quarter, session, context, least input and shape.
-type Key = [i64; 5];
-
-#[derive(Clone, Copy)]
-struct Delta {
-    calls: i64,
-    measures: [Option<i64>; Usage::MEASURES],
+/// The nearest page whose key compares so with the one given, and its row.
+macro_rules! page_from {
+    ($comparison:literal, $order:literal) => {
+        concat!(
+            "SELECT *, rowid FROM rollups
+             WHERE (quarter, session, context, min_input, shape) ",
+            $comparison,
+            " (?, ?, ?, ?, ?)
+             ORDER BY quarter ",
+            $order,
+            ", session ",
+            $order,
+            ", context ",
+            $order,
+            ", min_input ",
+            $order,
+            ", shape ",
+            $order,
+            " LIMIT 1"
+        )
+    };
 }
 
 /// Changes to the rollups that have not been written yet.
 #[derive(Default)]
-pub struct Deltas(HashMap<Key, Delta>);
+pub struct Deltas {
+    places: HashMap<Key, usize>,
+    changes: Vec<Paged<i64>>,
+}
 
 impl Deltas {
     /// Adds a call if `sign` is 1, and takes it out if -1.
@@ -46,11 +65,29 @@ impl Deltas {
         let input = usage.tokens.known_input();
         let min_input = bands.iter().rfind(|&&least| least <= input).map_or(0, |least| least.cast_signed());
         let key = [at.timestamp_millis().div_euclid(QUARTER_HOUR_MS), session.0, context.0, min_input, shape];
-        let delta = self.0.entry(key).or_insert(Delta { calls: 0, measures: [None; Usage::MEASURES] });
-        delta.calls += sign;
-        for (sum, measure) in delta.measures.iter_mut().zip(measures) {
-            *sum = measure.map(|measure| sum.unwrap_or(0) + sign * measure);
+        // A call mostly falls in the rollup that the one before it began.
+        let place = match self.changes.last() {
+            Some(Paged(last, ..)) if *last == key => self.changes.len() - 1,
+            _ => *self.places.entry(key).or_insert_with(|| {
+                self.changes.push(Paged(key, 0, [None; Usage::MEASURES]));
+                self.changes.len() - 1
+            }),
+        };
+        self.changes[place].add(sign, measures.map(|measure| measure.map(|measure| sign * measure)));
+    }
+}
+
+impl Paged<i64> {
+    /// Only damage can make it overflow, which the audit then finds.
+    fn add(&mut self, calls: i64, measures: [Option<i64>; Usage::MEASURES]) {
+        self.1 = self.1.wrapping_add(calls);
+        for (sum, measure) in self.2.iter_mut().zip(measures) {
+            *sum = measure.map(|measure| sum.unwrap_or(0).wrapping_add(measure));
         }
+    }
+
+    fn is_nothing(&self) -> bool {
+        self.1 == 0 && self.2.iter().flatten().all(|&measure| measure == 0)
     }
 }
 
@@ -81,30 +118,42 @@ impl Writer<'_> {
     }
 
     pub(super) fn flush_rollups_if_full(&mut self) -> Result<()> {
-        if self.deltas.0.len() >= MAX_DELTAS { self.flush_rollups() } else { Ok(()) }
+        if self.deltas.changes.len() >= MAX_DELTAS { self.flush_rollups() } else { Ok(()) }
     }
 
     pub(super) fn flush_rollups(&mut self) -> Result<()> {
-        let changes_something =
-            |delta: &Delta| delta.calls != 0 || delta.measures.iter().flatten().any(|&change| change != 0);
-        let mut deltas: Vec<_> =
-            self.deltas.0.drain().filter(|(_, delta)| changes_something(delta)).collect();
-        deltas.sort_unstable_by_key(|(key, _)| *key);
-        let mut upsert = self.connection.prepare_cached(
-            "INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
-             ON CONFLICT DO UPDATE SET calls = calls + ?6, total_input = total_input + ?7,
-                 uncached_input = uncached_input + ?8, cache_read = cache_read + ?9, cache_write = cache_write + ?10,
-                 cache_write_long = cache_write_long + ?11, output = output + ?12, reasoning = reasoning + ?13,
-                 web_searches = web_searches + ?14, file_searches = file_searches + ?15, reported_nanos = reported_nanos + ?16",
-        )?;
-        for (key, delta) in deltas {
-            bind_all(&mut upsert, 1, &key.map(Some))?;
-            bind_all(&mut upsert, 6, &[Some(delta.calls)])?;
-            bind_all(&mut upsert, 7, &delta.measures)?;
-            upsert.raw_execute()?;
-            if delta.calls < 0 {
-                self.execute("DELETE FROM rollups WHERE (quarter, session, context, min_input, shape, calls) = (?, ?, ?, ?, ?, 0)", key)?;
-            }
+        let mut changes = std::mem::take(&mut self.deltas).changes;
+        changes.retain(|change| !change.is_nothing());
+        changes.sort_unstable_by_key(|change| change.0);
+        let mut rest = &changes[..];
+        while let Some(&Paged(key, ..)) = rest.first() {
+            let next = self.first(page_from!(">", ""), key, |row| Ok(<(_, _, _, _, _)>::try_from(row)?))?;
+            let count = rest.partition_point(|change| next.is_none_or(|next| change.0 < Key::from(next)));
+            self.change_page(rest.split_off(..count).unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
+    /// Applies changes that all belong in one page, and divides it if it grows too long.
+    fn change_page(&self, changes: &[Paged<i64>]) -> Result<()> {
+        let found = self.first(page_from!("<=", "DESC"), changes[0].0, |row| {
+            Ok((row.get::<_, i64>(6)?, read_page(row)?))
+        })?;
+        let (row, mut rollups) = found.unwrap_or_default();
+        self.execute("DELETE FROM rollups WHERE rowid = ?", [row])?;
+        rollups.extend(changes);
+        rollups.sort_by_key(|rollup| rollup.0);
+        rollups.dedup_by(|change, rollup| {
+            (change.0 == rollup.0).then(|| rollup.add(change.1, change.2)).is_some()
+        });
+        rollups.retain(|rollup| rollup.1 != 0);
+        let pages = rollups.len().div_ceil(PAGE_ROLLUPS).max(1);
+        for page in rollups.chunks(rollups.len().div_ceil(pages).max(1)) {
+            let [a, b, c, d, e] = page[0].0;
+            self.execute(
+                "INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?)",
+                (a, b, c, d, e, serde_json::to_string(page)?),
+            )?;
         }
         Ok(())
     }

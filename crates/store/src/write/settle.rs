@@ -1,11 +1,16 @@
 //! Decides which sighting of each call counts.
 
+use std::sync::LazyLock;
+
 use rusqlite::params;
 use tokledger_core::{Id, Usage};
 
 use super::Writer;
+use super::bulk::Insert;
 use crate::columns::standing;
 use crate::{Result, Sighting};
+
+static CALLS: LazyLock<Insert<2>> = LazyLock::new(|| Insert::into("calls"));
 
 /// Whether a call can have rows in the tables that few ledgers use.
 #[derive(Clone, Copy)]
@@ -36,13 +41,15 @@ impl Writer<'_> {
     fn file_arrivals(&mut self) -> Result<Vec<(Id, Option<i64>)>> {
         let mut arrivals = std::mem::take(&mut self.pending.arrivals);
         arrivals.sort_unstable();
-        let mut insert = self.connection.prepare_cached("INSERT OR IGNORE INTO calls VALUES (?, ?)")?;
         let mut contested = Vec::new();
-        for (call, row) in arrivals {
-            if insert.execute([call.0, row])? == 0 {
-                contested.push((call, Some(row)));
-            }
-        }
+        arrivals.dedup_by(|(call, row), (first, _)| {
+            (call == first).then(|| contested.push((*call, Some(*row)))).is_some()
+        });
+        let refused = |&(call, row): &_| {
+            contested.push((call, Some(row)));
+            Ok(())
+        };
+        CALLS.run(&self.connection, &arrivals, |&(call, row)| [Some(call.0), Some(row)], refused)?;
         Ok(contested)
     }
 

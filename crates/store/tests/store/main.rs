@@ -1,6 +1,7 @@
 //! The ledger on a real SQLite file.
 
 mod opening;
+mod rollups;
 mod settling;
 
 use std::sync::Arc;

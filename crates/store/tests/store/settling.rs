@@ -129,3 +129,19 @@ proptest! {
         prop_assert_eq!(ledger.totals(), expected);
     }
 }
+
+#[test]
+fn known_calls_are_found_wherever_they_stand_among_many_new_ones() {
+    let calls = |step| Vec::from_iter((0..300).step_by(step).map(|index| call(&index.to_string(), 10)));
+    let ledger = Scratch::new();
+    ledger.read("some", Replaced, &calls(7));
+    ledger.read("all", Replaced, &[calls(1), calls(50)].concat());
+    assert_eq!(ledger.totals(), (300, 3000));
+    let view = ledger.store.view().unwrap();
+    for index in 0..300 {
+        assert_eq!(
+            view.sightings_of(Id::of(&index.to_string())).unwrap().len(),
+            if index % 7 == 0 { 2 } else { 1 }
+        );
+    }
+}

@@ -30,39 +30,29 @@ impl Writer<'_> {
                    SELECT cohort FROM changed CROSS JOIN snapshots ON session = changed.id
                    WHERE reach <> 'nothing' AND reach IN ('session', 'process', 'session summary')";
         cohorts.extend(self.column::<i64>(sql, [changed_json])?);
-        let mut ordered = BTreeSet::new();
-        for cohort in cohorts {
-            let reach: Option<String> =
-                self.column("SELECT reach FROM snapshots WHERE cohort = ? LIMIT 1", [cohort])?.pop();
-            ordered.insert((
-                REACHES.iter().position(|known| Some(*known) == reach.as_deref()).unwrap_or(0),
-                cohort,
-            ));
-        }
+        let mut changed = self.in_order(cohorts.into_iter().collect())?;
         for (order, reach) in REACHES.into_iter().enumerate() {
-            let mut due: BTreeSet<i64> =
-                ordered.iter().filter(|(of, _)| *of == order).map(|(_, cohort)| *cohort).collect();
-            match reach {
-                "process" => due.extend(self.affected_processes()?),
-                "agent summary" => due.extend(self.affected_summaries(!due.is_empty())?),
-                _ => {}
-            }
-            self.in_channel_order(due)?.into_iter().try_for_each(|cohort| self.resolve_cohort(cohort))?;
+            let mut due: BTreeSet<_> = changed.extract_if(.., |place| place.0 == order).collect();
+            due.extend(self.in_order(match reach {
+                "process" => self.affected_processes()?,
+                "agent summary" => self.affected_summaries(!due.is_empty())?,
+                _ => Vec::new(),
+            })?);
+            due.into_iter().try_for_each(|(.., cohort)| self.resolve_cohort(cohort))?;
         }
         Ok(())
     }
 
-    /// Summaries of a lesser channel cover those of a better one.
-    fn in_channel_order(&self, cohorts: BTreeSet<i64>) -> Result<Vec<i64>> {
-        let mut keyed = Vec::new();
-        for cohort in cohorts {
-            let context =
-                self.column("SELECT context FROM snapshots WHERE cohort = ? LIMIT 1", [cohort])?.pop();
-            let stored = context.map(|key| self.context(key)).transpose()?;
-            keyed.push((stored.map(|stored| summary::order(&stored)), cohort));
-        }
-        keyed.sort_unstable();
-        Ok(keyed.into_iter().map(|(_, cohort)| cohort).collect())
+    /// Cohorts by their reach and then their channel: summaries of a lesser channel cover those of a better one.
+    fn in_order(&self, cohorts: Vec<i64>) -> Result<BTreeSet<(usize, impl Ord + use<>, i64)>> {
+        let place = |cohort| {
+            let sql = "SELECT reach, context FROM snapshots WHERE cohort = ? LIMIT 1";
+            let first: Option<(String, ContextKey)> = self.first(sql, [cohort], |row| Ok(row.try_into()?))?;
+            let Some((reach, context)) = first else { return Ok((0, None, cohort)) };
+            let order = REACHES.iter().position(|known| *known == reach).unwrap_or(0);
+            Ok((order, Some(summary::order(&*self.context(context)?)), cohort))
+        };
+        cohorts.into_iter().map(place).collect()
     }
 
     fn resolve_cohort(&mut self, cohort: i64) -> Result<()> {

@@ -101,7 +101,8 @@ impl Writer<'_> {
         self.settle()?;
         self.connection.execute_batch(
             "DELETE FROM contexts WHERE id NOT IN (
-                 SELECT context FROM rollups UNION SELECT context FROM runs UNION SELECT context FROM sums
+                 SELECT value ->> '$[0][2]' FROM rollups, json_each(page)
+                 UNION SELECT context FROM runs UNION SELECT context FROM sums
                  UNION SELECT context FROM sightings WHERE NOT is_counted UNION SELECT context FROM spans
                  UNION SELECT context FROM snapshots UNION SELECT context FROM imported);
              WITH RECURSIVE used (id) AS (

@@ -1,33 +1,11 @@
-//! Reading sums: the rollups and spans that reports are made of, and the snapshots behind the spans.
+//! Reading spans, and the snapshots behind them.
 
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Covers, Id, Instant, Part, Position, QUARTER_HOUR_MS, Snapshot, Usage};
+use tokledger_core::{Covers, Id, Instant, Part, Position, Snapshot, Usage};
 
-use crate::columns::{instant, measures, read_count, read_instant, read_usage};
+use crate::columns::{measures, read_count, read_instant, read_usage};
 use crate::{ContextKey, Error, FileKey, Result, SessionKey, TimeRange, View};
-
-/// The counted calls of one quarter hour, session, context and size band, which all know the same measures.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Rollup {
-    /// The start of the quarter hour.
-    pub start: Instant,
-    /// Their session.
-    pub session: SessionKey,
-    /// The rest of their context.
-    pub context: ContextKey,
-    /// The lower bound of the band that each call's input lies in.
-    pub min_input: u64,
-    /// How many they are.
-    pub calls: u64,
-    /// Their sum.
-    pub usage: Usage,
-}
-
-impl Rollup {
-    /// The `min_input` of calls without details whose inputs lie in several bands.
-    pub const MIXED_INPUTS: u64 = u64::MAX;
-}
 
 /// Usage that counts on top of the calls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,35 +80,7 @@ fn read_span(row: &Row<'_>) -> Result<StoredSpan> {
     })
 }
 
-fn read_rollup(row: &Row<'_>) -> Result<Rollup> {
-    Ok(Rollup {
-        start: instant(row.get::<_, i64>(0)?.saturating_mul(QUARTER_HOUR_MS))?,
-        session: row.get(1)?,
-        context: row.get(2)?,
-        min_input: read_count(row, 3)?.unwrap_or(0),
-        calls: read_count(row, 4)?.unwrap_or(0),
-        usage: read_usage(row, 5)?,
-    })
-}
-
 impl View {
-    /// Visits the rollups whose quarter hours start in a range, in order of time.
-    pub(crate) fn rollups_of_calls<E: From<Error>>(
-        &self,
-        range: TimeRange,
-        mut visit: impl FnMut(Rollup) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (since_ms, until_ms) = range.millis();
-        let quarters =
-            [since_ms, until_ms].map(|millis| (millis + QUARTER_HOUR_MS - 1).div_euclid(QUARTER_HOUR_MS));
-        let sql = concat!(
-            "SELECT quarter, session, context, min_input, calls, ",
-            measures!(),
-            " FROM rollups WHERE quarter >= ? AND quarter < ? ORDER BY quarter"
-        );
-        self.each(sql, quarters, |row| visit(read_rollup(row)?))
-    }
-
     /// Visits the spans that touch a range. Undated ones are in [`TimeRange::ALL`] only.
     pub fn spans<E: From<Error>>(
         &self,
