@@ -130,11 +130,6 @@ impl Card {
         self.from.is_none_or(|from| from <= at) && self.until.is_none_or(|until| at < until)
     }
 
-    /// Whether this is the price that the model's maker asks, or one that the user gave in its place.
-    pub fn is_list_price(&self) -> bool {
-        self.channel.as_deref().is_none_or(|channel| names::is_maker(channel, &names::key(&self.model)))
-    }
-
     pub(crate) fn validate(&self) -> Result<(), CardError> {
         let texts = [&self.model, &self.source].into_iter().chain(&self.channel).chain(&self.service_tier);
         if !texts.chain(self.regions.keys()).all(|text| names::is_plain(text)) {

@@ -47,13 +47,15 @@ fn line_at(bytes: &[u8], at: usize) -> Range<usize> {
     start..bytes[at..].iter().position(|&byte| byte == b'\n').map_or(bytes.len(), |length| at + length + 1)
 }
 
-/// The next string or bare word that follows a `:` or `=` and starts as wanted.
+/// The next string or bare word that follows a `:` or `=`, or number in an array, that starts as wanted.
 fn value_after(bytes: &[u8], from: usize, starts: impl Fn(u8) -> bool) -> Range<usize> {
-    let follows_key = |at: usize| {
+    let starts_value = |at: usize| {
         let before = bytes[..at].strip_suffix(b" ").unwrap_or(&bytes[..at]);
-        before.ends_with(b"\":") || before.ends_with(b"=")
+        before.ends_with(b"\":")
+            || before.ends_with(b"=")
+            || (matches!(before, [.., b'[' | b',']) && matches!(bytes[at], b'0'..=b'9' | b'-' | b'n'))
     };
-    let is_start = |&at: &usize| !b" {[".contains(&bytes[at]) && starts(bytes[at]) && follows_key(at);
+    let is_start = |&at: &usize| !b" {[".contains(&bytes[at]) && starts(bytes[at]) && starts_value(at);
     let Some(start) = (from..bytes.len()).chain(0..from).find(is_start) else { return from..from };
     let length = match bytes[start] {
         b'"' => {

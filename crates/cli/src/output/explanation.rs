@@ -13,6 +13,14 @@ use super::{Cell, Column, Sheet, counted, grouped, line};
 
 pub fn print(explanation: &Explanation, zone: &Zone) -> io::Result<()> {
     let (totals, page) = (&explanation.totals, &explanation.calls);
+    if totals.calls == 0
+        && page.call_count == 0
+        && explanation.spans.is_empty()
+        && explanation.sources.is_empty()
+    {
+        super::note("No usage matches.");
+        return Ok(());
+    }
     line(format_args!(
         "{}, {}, {}",
         counted(totals.calls, "call"),
