@@ -38,6 +38,16 @@ fn a_preview_or_a_cancelled_cleanup_changes_nothing() {
 }
 
 #[test]
+fn a_rescan_takes_an_unread_call_that_lies_beside_expired_ones() {
+    let host = Host::with("a", &[call("1", 1, 100)]);
+    host.keep(1, 0);
+    host.log("a", &[call("1", 1, 100), call("2", 1, 20)]);
+    let rescan = tokledger::Collect { rescan: true, ..Default::default() };
+    Ledger::open(host.options()).unwrap().collect_with(rescan).unwrap();
+    assert_eq!(host.sums(), (2, 120));
+}
+
+#[test]
 fn exactly_the_local_days_asked_for_are_kept_and_a_new_zone_deletes_nothing() {
     // Clocks in New York went forward on the 8th, whose midnight was at 05:00 UTC.
     let at = |id, time, output| ClaudeCall::new(id, time, 10, output);

@@ -97,7 +97,10 @@ impl Writer<'_> {
         for context in
             self.column::<ContextKey>(sql, [session.0, call.at.timestamp_millis(), QUARTER_HOUR_MS])?
         {
-            if is_reparse || self.context(context)?.context.channel != call.context.channel {
+            let summed = self.context(context)?;
+            if (is_reparse && summed.parser != origin.parser)
+                || summed.context.channel != call.context.channel
+            {
                 return Ok(self.rows_of(call.id)?.is_empty());
             }
         }
