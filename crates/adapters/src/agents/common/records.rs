@@ -145,7 +145,6 @@ pub fn size(usage: &Usage) -> u64 {
     size.min(MAX_SIZE.into()) as u64
 }
 
-/// The [`size`] of a sum.
-pub fn total_size(parts: &[Part]) -> u64 {
+fn total_size(parts: &[Part]) -> u64 {
     parts.iter().fold(0, |total, part| (total + size(&part.usage)).min(MAX_SIZE))
 }

@@ -2,15 +2,12 @@
 //!
 //! A `generation` line has one call's `fact`, whose input includes the cache and whose output includes
 //! reasoning. An `incident` marks usage that fx failed to record. Checked against
-//! `src/core/session/profile_usage_store.zig` of vercel-labs/fx. What is older is left only in the
-//! totals of [`sessions`].
-
-mod sessions;
+//! `src/core/session/profile_usage_store.zig` of vercel-labs/fx.
 
 use serde::{Deserialize, Serialize};
-use tokledger_core::{Context, Id, Rank, Usage, codes};
+use tokledger_core::{Context, Id, Rank, codes};
 
-use super::common::{Counts, Input, Time, assign_qualified_model, is_named, records};
+use super::common::{Counts, Input, Time, assign_qualified_model, records};
 use crate::Field::*;
 use crate::fields::{Count, Text};
 use crate::readers::jsonl::{self, LineParser, has_key};
@@ -19,19 +16,13 @@ use crate::{Agent, Flaw, Reading, Spec};
 pub const ADAPTERS: &[Spec] = &[Spec {
     agent: Agent {
         fields: &[Calls, CacheRead, CacheWrite, Reasoning, Model, Cost],
-        gaps: "Calls name no session or project, and fx keeps them for 35 days. Older usage is a lower bound, from \
-               the totals that some releases keep for each session.",
+        gaps: "Calls name no session or project, and fx keeps them for 35 days. Older usage is missing: the \
+               totals in `usage-v2.json` are not read, because nothing says which calls they hold.",
         ..Agent::new("fx", "fx")
     },
     roots: |environment| vec![environment.home.join(".fx")],
-    list: |root, listing| {
-        sessions::list(&root.join("sessions"), listing);
-        listing.file(root.join("usage.jsonl"));
-    },
-    read: |reading| match is_named(&reading.file.path, sessions::TOTALS) {
-        true => sessions::read(reading),
-        false => jsonl::read(reading, Generations::default()),
-    },
+    list: |root, listing| listing.file(root.join("usage.jsonl")),
+    read: |reading| jsonl::read(reading, Generations::default()),
 }];
 
 #[derive(Default, Serialize, Deserialize)]
@@ -45,7 +36,6 @@ struct Line<'a> {
     fact: Option<Fact<'a>>,
 }
 
-/// A call, or with a `request_count` the sum of a model's calls.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Fact<'a> {
@@ -53,18 +43,9 @@ struct Fact<'a> {
     id: Text<'a>,
     created_at_ms: Time,
     model: Text<'a>,
-    request_count: Count,
     billable_web_search_calls: Count,
     #[serde(flatten)]
     counts: Counts,
-}
-
-impl Fact<'_> {
-    fn usage(&self) -> Result<Usage, Flaw> {
-        let mut usage = self.counts.usage(Input::Gross)?;
-        usage.tools.web_searches = self.billable_web_search_calls.get()?.unwrap_or(0);
-        Ok(usage)
-    }
 }
 
 impl LineParser for Generations {
@@ -79,7 +60,8 @@ impl LineParser for Generations {
             Some("incident") => return Err(Flaw::new(codes::MISSING_USAGE, "fx marks a gap in its usage")),
             _ => return Ok(()),
         };
-        let usage = fact.usage()?;
+        let mut usage = fact.counts.usage(Input::Gross)?;
+        usage.tools.web_searches = fact.billable_web_search_calls.get()?.unwrap_or(0);
         assign_qualified_model(&mut self.0, fact.model.get(), '/');
         let id = Id::of("fx").text(fact.id.get().ok_or_else(|| Flaw::missing("fact.id"))?);
         records::call(reading, id, fact.created_at_ms.millis()?, &self.0, usage, Rank::FINAL)
