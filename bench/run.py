@@ -4,6 +4,7 @@
 Needs Linux, GNU time, and npm unless --ccusage names the native binary. Nothing outside a scratch folder is read.
 """
 import argparse
+import contextlib
 import json
 import random
 import shutil
@@ -11,12 +12,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
 PEER = "@ccusage/ccusage-linux-x64"
-SIZES = {"small": ["--calls", "2000"], "default": [], "million": ["--calls", "1000000", "--lean"]}
+SIZES = {"small": ["--calls", "2000"], "default": [], "million": ["--calls", "1000000", "--lean"],
+         "ten-million": ["--calls", "10000000", "--lean"]}
 DAILY = ["daily", "--json", "--timezone", "UTC"]
 COMMANDS = [
     "daily --by project --json", "session --json", "hourly --json", "daily --percentiles --json", "blocks --json",
@@ -65,6 +68,34 @@ class Bench:
         calls = json.loads((self.home / "truth.json").read_text())["totals"]["calls"]
         print(f"| ledger | {sum(path.stat().st_size for path in self.data.iterdir()) / calls:.0f} bytes a call | | |")
 
+    def largest_log(self, binary):
+        """The write-ahead log is gone when a run ends, so it is watched during one."""
+        shutil.rmtree(self.data)
+        largest = 0
+        with ThreadPoolExecutor() as threads:
+            run = threads.submit(self.daily, binary)
+            while not run.done():
+                with contextlib.suppress(FileNotFoundError):
+                    largest = max(largest, (self.data / "ledger.db-wal").stat().st_size)
+                time.sleep(0.002)
+            run.result()
+        print(f"| write-ahead log, at most | {largest / 2**20:.0f} MiB | | |")
+
+    def long_lines(self, binary):
+        """One log of 2 GB, in which every line has 12 MB."""
+        text, calls = "a line of text\n" * 750_000, 86
+        log = self.home / ".claude/projects/app/long.jsonl"
+        log.parent.mkdir(parents=True)
+        with log.open("w") as lines:
+            for number in range(calls):
+                reply = {"id": f"msg_{number:024}", "content": text, "usage": {"input_tokens": 1, "output_tokens": 1}}
+                for kind, message in (("user", {"content": text}), ("assistant", reply)):
+                    print(json.dumps({"message": message, "type": kind, "timestamp": "2026-03-01T10:00:00Z"}), file=lines)
+        result = self.run(binary, *DAILY)
+        if json.loads(result[2])["totals"]["output"] != calls:
+            sys.exit("wrong totals for the log with long lines")
+        row("one log of 2 GB", [result])
+
     def commands(self, binary, peer):
         transcript = max(self.home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_mtime)
         status = json.dumps({"session_id": transcript.stem, "transcript_path": str(transcript), "cwd": "/",
@@ -85,7 +116,7 @@ def row(name, results, peer_seconds=None):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["small", "default", "million"])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--tokledger", type=Path, help="a built binary; otherwise it is built, and the library is timed too")
     parser.add_argument("--ccusage", type=Path)
@@ -104,7 +135,10 @@ def main():
             bench = Bench(Path(scratch))
             bench.generate(*SIZES[size])
             bench.race(binary.resolve(), peer.resolve(), args.rounds)
+            bench.largest_log(binary.resolve())
             bench.commands(binary.resolve(), peer.resolve())
+    with tempfile.TemporaryDirectory() as scratch:
+        Bench(Path(scratch)).long_lines(binary.resolve())
     for calls in () if args.tokledger else ("1000000", "10000000"):
         print(f"\n| library, {calls} calls | |\n|---|---|", flush=True)
         subprocess.run(["cargo", "run", "--quiet", "--release", "-p", "tokledger", "--example", "bench", calls], cwd=ROOT, check=True)
