@@ -60,23 +60,51 @@ fn cached<K: Eq + std::hash::Hash, V>(
     Ok(value)
 }
 
+macro_rules! select_contexts {
+    ($condition:literal) => {
+        concat!(
+            "SELECT source, host, agent, parser, facts, bands, contexts.id
+             FROM contexts CROSS JOIN sources ON sources.id = source ",
+            $condition
+        )
+    };
+}
+
+fn read_context(row: &Row<'_>) -> Result<StoredContext> {
+    let json = |column| row.get_ref(column).map(|value| value.as_str().unwrap_or_default());
+    Ok(StoredContext {
+        source: row.get(0)?,
+        host: row.get(1)?,
+        agent: row.get(2)?,
+        parser: row.get(3)?,
+        context: serde_json::from_str(json(4)?)?,
+        bands: serde_json::from_str(json(5)?)?,
+    })
+}
+
 impl View {
     /// A context by its key.
     pub fn context(&self, key: ContextKey) -> Result<Arc<StoredContext>> {
-        let sql = "SELECT source, host, agent, parser, facts, bands
-                   FROM contexts JOIN sources ON sources.id = source WHERE contexts.id = ?";
-        let read = |row: &Row<'_>| {
-            let (source, host, agent, parser, facts, bands): (_, _, _, _, String, String) = row.try_into()?;
-            Ok(StoredContext {
-                source,
-                host,
-                agent,
-                parser,
-                context: serde_json::from_str(&facts)?,
-                bands: serde_json::from_str(&bands)?,
-            })
-        };
-        cached(&self.dictionary.contexts, key, || self.one(sql, [key], read))
+        cached(&self.dictionary.contexts, key, || {
+            self.load_contexts_if_many_are_used()?;
+            self.one(select_contexts!("WHERE contexts.id = ?"), [key], read_context)
+        })
+    }
+
+    /// A scan takes half as long for each as a look-up, and a query that has needed many will need most.
+    fn load_contexts_if_many_are_used(&self) -> Result<()> {
+        let mut contexts = self.dictionary.contexts.borrow_mut();
+        let used = contexts.len() as i64;
+        if used < 64
+            || used.count_ones() > 1
+            || used * 16 < self.one("SELECT max(id) FROM contexts", [], |row| Ok(row.get(0)?))?
+        {
+            return Ok(());
+        }
+        self.each(select_contexts!(""), [], |row| {
+            contexts.insert(row.get(6)?, Arc::new(read_context(row)?));
+            Ok(())
+        })
     }
 
     /// The keys of all contexts, including any that no record uses any more.
