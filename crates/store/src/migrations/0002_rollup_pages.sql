@@ -1,6 +1,16 @@
 -- A report reads every rollup in its range, and most of that went into fetching columns one by one.
 
-ALTER TABLE rollups RENAME TO single_rollups;
+-- Not by renaming, which would parse the whole schema again in every new ledger.
+CREATE TABLE pages AS
+SELECT quarter, session, context, min_input, shape, page FROM (
+    SELECT min(place), quarter, session, context, min_input, shape, json_group_array(json_array(
+               json_array(quarter, session, context, min_input, shape), calls,
+               json_array(total_input, uncached_input, cache_read, cache_write, cache_write_long, output, reasoning,
+                          web_searches, file_searches, reported_nanos)) ORDER BY place) AS page
+    FROM (SELECT *, row_number() OVER (ORDER BY quarter, session, context, min_input, shape) - 1 AS place FROM rollups)
+    GROUP BY place / 64);
+
+DROP TABLE rollups;
 
 -- Derived: the counted calls, summed so that any zone, distinct sessions and price tiers stay exact.
 CREATE TABLE rollups (
@@ -17,13 +27,5 @@ CREATE TABLE rollups (
     UNIQUE (quarter, session, context, min_input, shape)
 ) STRICT;
 
-INSERT INTO rollups
-SELECT quarter, session, context, min_input, shape, page FROM (
-    SELECT min(place), quarter, session, context, min_input, shape, json_group_array(json_array(
-               json_array(quarter, session, context, min_input, shape), calls,
-               json_array(total_input, uncached_input, cache_read, cache_write, cache_write_long, output, reasoning,
-                          web_searches, file_searches, reported_nanos)) ORDER BY place) AS page
-    FROM (SELECT *, row_number() OVER (ORDER BY quarter, session, context, min_input, shape) - 1 AS place FROM single_rollups)
-    GROUP BY place / 64);
-
-DROP TABLE single_rollups;
+INSERT INTO rollups SELECT * FROM pages;
+DROP TABLE pages;

@@ -35,9 +35,9 @@ pub type Bands<'a> = dyn Fn(&str, &Context) -> Vec<u64> + Sync + 'a;
 /// Each commit passes over the whole table of identities, so a commit is due when the ledger has grown by
 /// half. Within these bounds, that keeps an import's cost linear, its memory below 16 MB of waiting
 /// identities, and its last commit, which nothing can overlap, short.
-const COMMIT_SIGHTINGS: (i64, i64) = (1 << 17, 1 << 20);
+const COMMIT_SIGHTINGS: (i64, i64) = (80_000, 1 << 20);
 /// Holds the smallest commit. A page that is spilled and then changed has the log's checksums redone.
-const PAGE_CACHE_KIB: i64 = 16 << 10;
+const PAGE_CACHE_KIB: i64 = 12 << 10;
 
 /// The ledger's only writer. Nothing is kept unless [`Writer::commit`] is called; after an error, drop it.
 ///

@@ -14,7 +14,8 @@ use crate::{Ledger, Result};
 
 /// Beyond this, the one writer is the limit.
 const MAX_READERS: usize = 8;
-/// Small files are delivered together, since waking the writer costs more than storing one.
+/// Small files are delivered together, since waking the writer costs more than storing one. It gets
+/// fewer at a time while it has nothing to do.
 const DELIVERY_RECORDS: usize = 1024;
 const DELIVERY_BYTES: u64 = 16 << 20;
 
@@ -83,7 +84,8 @@ impl Ledger {
                 records += batch.records.len() + 1;
                 bytes += job.file.size_bytes;
                 delivery.push((index, batch));
-                if records >= DELIVERY_RECORDS || bytes >= DELIVERY_BYTES {
+                let enough = if inlet.is_empty() { DELIVERY_RECORDS / 4 } else { DELIVERY_RECORDS };
+                if records >= enough || bytes >= DELIVERY_BYTES {
                     (records, bytes) = (0, 0);
                     is_stopped = !inlet.send(std::mem::take(&mut delivery));
                 }

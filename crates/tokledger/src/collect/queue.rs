@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokledger_core::Batch;
 
 /// How many deliveries may wait: enough to read on through a commit, and a bound on memory.
-const CAPACITY: usize = 48;
+const CAPACITY: usize = 40;
 /// With more than this waiting, the writer has fallen behind.
 const BACKLOG: usize = 2;
 
@@ -38,6 +38,11 @@ impl Inlet {
     pub fn send(&self, delivery: Delivery) -> bool {
         self.1.waiting.fetch_add(1, Relaxed);
         self.0.send(delivery).is_ok()
+    }
+
+    /// Whether nothing is waiting for the writer.
+    pub fn is_empty(&self) -> bool {
+        self.1.waiting.load(Relaxed) == 0
     }
 
     /// Waits while the writer is behind and could use this thread's core.
