@@ -227,3 +227,19 @@ fn flat_rows_add_up_to_the_totals_and_hold_no_formula() {
     assert_eq!(rows(&Export { since: "2026-03-02".parse().ok(), ..Export::new(Jsonl) }), all[..1]);
     assert!(fs::read_to_string(a.export(Csv)).unwrap().contains(",'=1+1,"));
 }
+
+#[test]
+fn a_call_that_a_fork_took_over_between_details_and_sums_counts_once() {
+    let in_session = |call: tokledger_tests::ClaudeCall, name: &str| call.with("sessionId", name);
+    let origin = Host::with("parent", &[in_session(call("1", 1, 100), "z")]);
+    let details = origin.export(ExportFormat::Detail);
+    origin.log("fork", &[in_session(call("1", 1, 100), "a"), in_session(call("2", 1, 20), "a")]);
+    let sums = origin.export(ExportFormat::Aggregate);
+    for (packages, first_alone) in [([&details, &sums], (1, 100)), ([&sums, &details], (2, 120))] {
+        let host = Host::new("b");
+        let [_, last] = packages.map(|package| host.import(package).id.unwrap());
+        assert_eq!(host.sums(), (2, 120));
+        host.ledger().undo_import(last, false).unwrap();
+        assert_eq!(host.sums(), first_alone);
+    }
+}

@@ -243,6 +243,7 @@ impl Merge {
             writer.pending.sessions.extend::<Vec<crate::SessionKey>>(sessions);
             replaced += 1;
         }
+        writer.reconsider_sums(self.source)?;
         Ok(replaced)
     }
 

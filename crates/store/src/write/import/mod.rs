@@ -4,6 +4,7 @@
 //! import stores only what differs, and sets aside what it replaces so that it can be undone.
 
 mod merge;
+mod moved;
 mod resolve;
 mod undo;
 

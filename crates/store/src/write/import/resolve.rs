@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use tokledger_core::{Id, Part, Span, Usage};
 
+use super::moved::Moved;
 use crate::sums::{Role, sum_columns};
 use crate::write::expire::Standing;
 use crate::{Result, SessionKey, SourceKey, StoredSum, Sum, Writer};
@@ -23,6 +25,7 @@ impl Writer<'_> {
             return Ok(());
         }
         let snapshots = self.column("SELECT id FROM snapshots", [])?.into_iter().map(Id).collect();
+        let mut moved = HashMap::default();
         for session in sessions {
             self.clear_imported(session)?;
             let (mut sums, mut spans) = (Stated::<i64>::new(), Stated::<Id>::new());
@@ -41,7 +44,7 @@ impl Writer<'_> {
                 };
                 of_sources.entry(self.context(stored.context)?.source).or_default().push(stored);
             }
-            self.resolve_sums(session, sums)?;
+            self.resolve_sums(session, sums, &mut moved)?;
             self.resolve_spans(session, spans, &snapshots)?;
         }
         Ok(())
@@ -64,7 +67,12 @@ impl Writer<'_> {
 
     /// In each quarter hour, a source's sums yield to its own calls, and to those of any other source that
     /// has one of their witnesses.
-    fn resolve_sums(&mut self, session: SessionKey, stated: Stated<i64>) -> Result<()> {
+    fn resolve_sums(
+        &mut self,
+        session: SessionKey,
+        stated: Stated<i64>,
+        moved: &mut HashMap<SourceKey, Moved>,
+    ) -> Result<()> {
         let mut own = BTreeMap::<i64, Vec<StoredSum>>::new();
         for stored in if stated.is_empty() { Vec::new() } else { self.own_sums(session)? } {
             own.entry(stored.sum.quarter()).or_default().push(stored);
@@ -82,6 +90,13 @@ impl Writer<'_> {
                         .flat_map(|(_, sums)| sums),
                 );
                 self.subtract(&mut sums, covered)?;
+                let moved = match moved.entry(source) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(place) => place.insert(self.moved_calls(source)?),
+                };
+                if let Some(elsewhere) = moved.remove(&(session, quarter)) {
+                    self.subtract(&mut sums, elsewhere)?;
+                }
                 for stored in &sums {
                     self.insert_sum(
                         Standing { role: Role::Imported, is_original: true, import: None },
@@ -162,7 +177,12 @@ impl Writer<'_> {
     }
 
     /// Takes `covered` out of `sums`: first from the sum with its witness, then from like sums, then from any.
-    fn subtract(&self, sums: &mut Vec<StoredSum>, mut covered: Vec<StoredSum>) -> Result<()> {
+    /// Returns what is left of it.
+    pub(super) fn subtract(
+        &self,
+        sums: &mut Vec<StoredSum>,
+        mut covered: Vec<StoredSum>,
+    ) -> Result<Vec<StoredSum>> {
         for likeness in (0..4).rev() {
             for (stated, known) in (0..sums.len())
                 .flat_map(|stated| (0..covered.len()).map(move |known| (stated, known)))
@@ -177,7 +197,7 @@ impl Writer<'_> {
             covered.retain(|stored| !is_empty(&stored.sum));
         }
         sums.iter_mut().for_each(|stored| make_consistent(&mut stored.sum.usage));
-        Ok(())
+        Ok(covered)
     }
 
     fn likeness(&self, a: &StoredSum, b: &StoredSum) -> Result<u8> {

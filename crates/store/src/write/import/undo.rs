@@ -35,6 +35,7 @@ impl Writer<'_> {
         self.restore_displaced(id)?;
         let sources: Vec<SourceKey> =
             self.column("DELETE FROM claims WHERE import = ? RETURNING source", [id])?;
+        sources.iter().try_for_each(|source| self.reconsider_sums(*source))?;
         self.execute("DELETE FROM imports WHERE id = ?", [id])?;
         self.delete_unused()?;
         sources.into_iter().try_for_each(|source| self.delete_if_unclaimed(source))
