@@ -34,8 +34,7 @@
   }
 
   void app.start();
-  // Days and limit windows end even when no call arrives.
-  setInterval(catchUp, 10 * 60_000);
+  setInterval(() => app.keepTime(), 10 * 60_000);
 </script>
 
 <svelte:window {onkeydown} />

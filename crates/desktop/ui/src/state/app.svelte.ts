@@ -24,6 +24,8 @@ class App {
   edition = $state(0);
   toast = $state.raw<{ text: string; isError: boolean }>();
   isDark = $state(false);
+  /** Whether a limit window that will end is on screen. */
+  showsOpenWindow = false;
   #revision?: Count;
   #hasStarted = false;
 
@@ -69,6 +71,13 @@ class App {
     } catch (error) {
       this.failure = String(error);
     }
+  }
+
+  /** Days and limit windows end even when no call arrives. Otherwise the page is left as it is. */
+  async keepTime() {
+    if (document.hidden) return;
+    const setup = await ask("setup", null).catch(() => undefined);
+    if (this.showsOpenWindow || JSON.stringify(setup) !== JSON.stringify(this.setup)) await this.reload();
   }
 
   /** Also reads what is new in the agents' logs. */

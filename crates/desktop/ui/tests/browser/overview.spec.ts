@@ -79,3 +79,26 @@ test("every page fits a small window and names its controls", async ({ app, page
     expect(await page.locator("body").ariaSnapshot()).not.toMatch(unnamed);
   }
 });
+
+test("a page at rest is asked for again only while a window is open", async ({ app, page }) => {
+  app.user.log(usual);
+  await page.clock.install();
+  await app.start();
+  await expect(app.legend).toHaveCount(2);
+  const asked = (command: string) => app.commands.filter((name) => name === command).length;
+  const tenMinutesPass = async (setups: number) => {
+    const before = asked("setup");
+    await page.clock.fastForward("10:00");
+    await expect.poll(() => asked("setup")).toBe(before + setups);
+  };
+  // The first takes up the revision of the import, and the second is for the open window alone.
+  await tenMinutesPass(2);
+  await tenMinutesPass(2);
+
+  await app.open("Explore");
+  await expect(app.rows).toHaveCount(4);
+  const before = asked("explore");
+  await tenMinutesPass(1);
+  await tenMinutesPass(1);
+  expect(asked("explore")).toBe(before);
+});

@@ -13,6 +13,11 @@
   const windowMinutes = 300;
   const blocks = $derived(windows.blocks.filter((block) => block.is_active));
   const limits = $derived(windows.limits.filter((limit) => limit.is_current));
+
+  $effect(() => {
+    app.showsOpenWindow = blocks.length + limits.length > 0;
+    return () => (app.showsOpenWindow = false);
+  });
 </script>
 
 <Card title={t("window.title")}>
