@@ -34,6 +34,7 @@ mod exchange;
 mod fault;
 mod keys;
 mod open;
+mod page;
 mod rollups;
 mod schema;
 mod sightings;

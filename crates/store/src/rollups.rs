@@ -1,11 +1,9 @@
-//! Reading the rollups, which are stored in pages.
+//! Reading the rollups.
 
-use rusqlite::Row;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use tokledger_core::{Instant, QUARTER_HOUR_MS, Usage};
 
 use crate::columns::instant;
+use crate::page::{Paged, read_page};
 use crate::{ContextKey, Error, Result, SessionKey, TimeRange, View};
 
 /// The counted calls of one quarter hour, session, context and size band, which all know the same measures.
@@ -28,21 +26,6 @@ pub struct Rollup {
 impl Rollup {
     /// The `min_input` of calls without details whose inputs lie in several bands.
     pub const MIXED_INPUTS: u64 = u64::MAX;
-}
-
-/// Quarter, session, context, least input and shape.
-pub(crate) type Key = [i64; 5];
-
-/// A rollup as a page holds it, or a change to one: its key, calls and measures.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Paged<N>(pub Key, pub N, pub [Option<N>; Usage::MEASURES]);
-
-/// Reads a page from the columns of its table.
-pub(crate) fn read_page<N: DeserializeOwned>(row: &Row<'_>) -> Result<Vec<Paged<N>>> {
-    let key: Key = [row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?];
-    let page = serde_json::from_slice::<Vec<Paged<N>>>(row.get_ref(5)?.as_bytes().unwrap_or_default()).ok();
-    page.filter(|page| page.first().is_some_and(|first| first.0 == key))
-        .ok_or_else(|| Error::Damaged("a page of rollups cannot be read".to_owned()))
 }
 
 impl View {

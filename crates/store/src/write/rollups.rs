@@ -6,7 +6,7 @@ use tokledger_core::{Instant, QUARTER_HOUR_MS, Usage};
 
 use super::Writer;
 use crate::columns::signed;
-use crate::rollups::{Key, Paged, read_page};
+use crate::page::{Key, Paged, read_page};
 use crate::{ContextKey, Result, SessionKey, Sighting};
 
 /// A call with a larger measure is summed alone. It would take 2^23 smaller ones in a row to overflow it.
