@@ -281,32 +281,29 @@ impl View {
         Ok(calls)
     }
 
-    /// The sums, of one session or of all, that a summary of this window holds.
+    /// The sums, of one session or of all, that a summary of this window holds, and whether each is a copy.
     pub(crate) fn summarized_sums(
         &self,
         session: Option<SessionKey>,
         window: TimeRange,
-    ) -> Result<Vec<StoredSum>> {
+    ) -> Result<Vec<(StoredSum, bool)>> {
         macro_rules! select {
             ($condition:literal) => {
                 concat!(
                     "SELECT ",
                     sum_columns!(),
-                    " FROM sums WHERE role <> 2 AND last_at >= ?1 AND first_at < ?2 AND ",
+                    ", role = 2 FROM sums WHERE last_at >= ?1 AND first_at < ?2 AND ",
                     $condition
                 )
             };
         }
+        let (sql, third) = match session {
+            Some(session) => (select!("session = ?3"), session.0),
+            None => (select!("first_at > ?1 - ?3"), QUARTER_HOUR_MS),
+        };
         let (since_ms, until_ms) = window.millis();
-        match session {
-            Some(session) => {
-                self.all(select!("session = ?3"), [since_ms, until_ms, session.0], StoredSum::read)
-            }
-            None => self.all(
-                select!("first_at > ?1 - ?3"),
-                [since_ms, until_ms, QUARTER_HOUR_MS],
-                StoredSum::read,
-            ),
-        }
+        self.all(sql, [since_ms, until_ms, third], |row| {
+            Ok((StoredSum::read(row)?, row.get(StoredSum::COLUMNS)?))
+        })
     }
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use tokledger::{Environment, Ledger, SourceStatus};
+use tokledger::{Environment, Export, ExportFormat, Import, Ledger, SourceStatus};
 
 use crate::client::{Client, exchange};
 use crate::user::{User, totals};
@@ -126,6 +126,25 @@ fn metrics_count_alone_and_yield_to_logs_and_events() {
         capture.replay("/v1/logs");
         capture.assert_totals("billed");
     }
+}
+
+#[test]
+fn a_sessions_metrics_yield_to_what_another_host_has_of_it() {
+    let [here, there] = ["claude-2.1.358"; 2].map(Capture::new);
+    let merge = || {
+        let package = there.user.path("package");
+        there.ledger().export(&Export::new(ExportFormat::Detail), &package).unwrap();
+        here.ledger().import(&package, Import::default()).unwrap();
+        fs::remove_file(package).unwrap();
+    };
+    here.replay("/v1/metrics");
+    there.replay("/v1/metrics");
+    merge();
+    here.assert_totals("metrics");
+    there.ledger().collect().unwrap();
+    there.replay("/v1/logs");
+    merge();
+    here.assert_totals("billed");
 }
 
 #[test]

@@ -78,3 +78,26 @@ fn a_report_is_read_in_its_own_zone_and_as_powershell_saves_it() {
     let imported = host.ledger().import(&host.write("saved.json", utf16), how).unwrap();
     assert_eq!((imported.records_added, host.sums()), (1, (1, 100)));
 }
+
+#[test]
+fn a_saved_day_yields_to_its_hosts_calls_also_where_another_host_counts_them() {
+    let (shared, only_there) = (call("1", 1, 30), call("2", 1, 4).with("sessionId", "other"));
+    // One of the two has the sighting that counts, so each takes a turn at having the report.
+    for swapped in [false, true] {
+        let mut hosts = ["a", "b"].map(|name| Host::with(name, std::slice::from_ref(&shared)));
+        hosts.iter().for_each(|host| drop(host.ledger()));
+        hosts.rotate_left(swapped.into());
+        let [saver, other] = hosts;
+        other.log("more", std::slice::from_ref(&only_there));
+        saver.import(&saver.write("saved.json", claude_days(&[(1, 100)])));
+        let packages = [&saver, &other].map(|host| host.export(ExportFormat::Detail));
+        saver.import(&packages[1]);
+        other.import(&packages[0]);
+        for host in [saver, other] {
+            assert_eq!(host.daily(), ["03-01=104"]);
+            host.keep(1, 0);
+            host.log("late", &[call("3", 1, 0).with("sessionId", "late")]);
+            assert_eq!(host.daily(), ["03-01=104"]);
+        }
+    }
+}

@@ -16,7 +16,7 @@ struct Survey {
     imports: HashMap<FileKey, i64>,
 }
 
-/// What keeps calls of one rollup apart: their standing, whether other sessions show them, and the cuts.
+/// What keeps calls of one rollup apart: their standing, whether others show them, and the cuts.
 type Kind = (Standing, bool, usize);
 
 impl Writer<'_> {
@@ -98,7 +98,7 @@ impl Writer<'_> {
         groups.finish().try_for_each(|((standing, ..), sum)| self.insert_sum(standing, &sum))
     }
 
-    /// Adds a call once for each session that shows it. The sightings have the best first.
+    /// Adds a call once for each session and host that shows it. The sightings have the best first.
     fn group_call(
         &self,
         sightings: &[Sighting],
@@ -107,9 +107,11 @@ impl Writer<'_> {
         supplements: &HashMap<Id, Usage>,
         groups: &mut Grouper<Kind>,
     ) -> Result<()> {
-        let is_shared = sightings.iter().any(|seen| seen.session != sightings[0].session);
+        let holder = |seen: &Sighting| Ok((seen.session, self.context(seen.context)?.host));
+        let holders = sightings.iter().map(holder).collect::<Result<Vec<_>>>()?;
+        let is_shared = holders.iter().any(|holder| *holder != holders[0]);
         for (place, seen) in sightings.iter().enumerate() {
-            if sightings[..place].iter().all(|better| better.session != seen.session) {
+            if !holders[..place].contains(&holders[place]) {
                 let role = if seen.is_counted { Role::Expired } else { Role::Copy };
                 let standing = Standing { role, is_original: seen.rank.is_original, import };
                 let segment = survey.cuts_ms.partition_point(|&cut| cut <= seen.at.timestamp_millis());
