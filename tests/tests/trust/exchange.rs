@@ -232,9 +232,9 @@ fn flat_rows_add_up_to_the_totals_and_hold_no_formula() {
 fn a_call_that_a_fork_took_over_between_details_and_sums_counts_once() {
     let in_session = |call: tokledger_tests::ClaudeCall, name: &str| call.with("sessionId", name);
     let origin = Host::with("parent", &[in_session(call("1", 1, 100), "z")]);
-    let details = origin.export(ExportFormat::Detail);
+    let details = origin.export(Detail);
     origin.log("fork", &[in_session(call("1", 1, 100), "a"), in_session(call("2", 1, 20), "a")]);
-    let sums = origin.export(ExportFormat::Aggregate);
+    let sums = origin.export(Aggregate);
     for (packages, first_alone) in [([&details, &sums], (1, 100)), ([&sums, &details], (2, 120))] {
         let host = Host::new("b");
         let [_, last] = packages.map(|package| host.import(package).id.unwrap());
