@@ -12,6 +12,7 @@ use super::shutdowns::{ModelMetrics, Sums};
 use super::{Counts, NAMESPACE, purpose};
 use crate::agents::common::{Time, Words, billed, folder_name, rank_in_session};
 use crate::fields::Text;
+use crate::readers::json;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
 
@@ -71,7 +72,7 @@ impl LineParser for Events {
         if !WANTED.any_in(line) {
             return Ok(());
         }
-        let event: Event<'_> = serde_json::from_slice(line)?;
+        let event: Event<'_> = json::decode(line)?;
         let Some(kind @ (START | CALL | COMPACTION | SHUTDOWN)) = event.kind.get() else { return Ok(()) };
         let data: Data<'_> = serde_json::from_str(event.data.map_or("{}", RawValue::get))?;
         match (kind, &data.usage) {

@@ -8,6 +8,7 @@ use tokledger_core::{Call, Context, Id, Instant, Outcome, Purpose, Rank, Stage, 
 
 use crate::agents::common::{Time, Words, billed, main_or_subagent};
 use crate::fields::{Count, Text, assign};
+use crate::readers::json;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
 
@@ -128,7 +129,7 @@ impl LineParser for Events {
         if !WANTED.any_in(line) {
             return Ok(());
         }
-        let event: Event<'_> = match serde_json::from_slice(line) {
+        let event: Event<'_> = match json::decode(line) {
             Ok(event) => event,
             Err(error) => {
                 // Other events may use the same names for other things.

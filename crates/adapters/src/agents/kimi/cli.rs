@@ -10,6 +10,7 @@ use tokledger_core::{Call, Context, Id, Rank};
 use super::{Counts, NAMESPACE};
 use crate::agents::common::{Time, Words, is_captured, main_or_subagent, name_at};
 use crate::fields::Text;
+use crate::readers::json;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
 
@@ -72,7 +73,7 @@ impl LineParser for Wire {
         if !USAGE.any_in(line) {
             return Ok(());
         }
-        let entry: Entry<'_> = serde_json::from_slice(line)?;
+        let entry: Entry<'_> = json::decode(line)?;
         self.is_verified |= is_captured(reading.agent)
             && entry.protocol_version.is(CAPTURED_PROTOCOLS[usize::from(self.is_subagent)]);
         let (mut message, mut is_wrapped) = (&entry.message, false);

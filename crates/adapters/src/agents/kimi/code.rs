@@ -12,6 +12,7 @@ use super::{Counts, NAMESPACE};
 use crate::agents::common::{Time, Words, is_captured, name_at, rank_in_session};
 use crate::fields::Text;
 use crate::readers::document;
+use crate::readers::json;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
 
@@ -71,7 +72,7 @@ impl LineParser for Wire {
         if reading.position.line > 1 && !WANTED.any_in(line) {
             return Ok(());
         }
-        let entry: Entry<'_> = serde_json::from_slice(line)?;
+        let entry: Entry<'_> = json::decode(line)?;
         match (entry.kind.get(), &entry.event) {
             (Some("usage.record"), _) => return self.record(&entry, reading),
             (_, Some(step)) if step.kind.is("step.end") => return self.end_step(step, reading),

@@ -10,6 +10,7 @@ use super::entry::{Counts, Delegation, Entry, Message};
 use super::{NAMESPACE, TASK_CHILDREN};
 use crate::agents::common::{Words, is_captured, main_or_subagent, name_at, rank_in_session};
 use crate::fields::assign;
+use crate::readers::json;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
 
@@ -48,7 +49,7 @@ impl LineParser for Transcript {
         } else if !WANTED.any_in(line) {
             return Ok(());
         }
-        let entry: Entry<'_> = serde_json::from_slice(line)?;
+        let entry: Entry<'_> = json::decode(line)?;
         match (entry.kind.get(), &entry.message, &entry.usage) {
             (Some("session"), ..) => self.open(&entry),
             (Some("session_info"), ..) if entry.cwd.get().is_some() => {

@@ -11,6 +11,7 @@ use tokledger_core::{Call, Context, Id, Purpose, Rank};
 use super::{Counts, NAMESPACE};
 use crate::agents::common::{Time, Words, billed, unlogged_cache_write};
 use crate::fields::{Text, assign};
+use crate::readers::json;
 use crate::readers::jsonl::{LineParser, has_key};
 use crate::{Flaw, Reading};
 
@@ -69,7 +70,7 @@ impl LineParser for Chat {
         if !USAGE.any_in(line) {
             return Ok(());
         }
-        let mut entry: Entry<'_> = serde_json::from_slice(line)?;
+        let mut entry: Entry<'_> = json::decode(line)?;
         let json =
             entry.system_payload.as_ref().and_then(|payload| payload.event).map_or("{}", RawValue::get);
         let event: Event<'_> = serde_json::from_str(json)?;
