@@ -1,10 +1,10 @@
-use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use tokledger_core::Id;
-use walkdir::WalkDir;
+use walkdir::Metadata;
+use walkdir::cursor::Cursor;
 
 use crate::{Adapter, Flaw};
 
@@ -26,7 +26,7 @@ impl LogFile {
     /// Describes a file as it is now.
     pub fn at(path: impl Into<PathBuf>) -> io::Result<Self> {
         let path = path.into();
-        Ok(Self::described(&path.metadata()?, path))
+        Ok(Self::described(&walkdir::metadata(&path)?, path))
     }
 
     /// Makes a change of another file, such as a database's journal, count as a change of this one.
@@ -43,7 +43,7 @@ impl LogFile {
         // Sync tools and `cp -p` restore the modification time, but cannot restore these.
         #[cfg(unix)]
         let stamp = {
-            use std::os::unix::fs::MetadataExt;
+            use walkdir::os::unix::MetadataExt;
             stamp.number(metadata.ino()).number(metadata.ctime()).number(metadata.ctime_nsec())
         };
         Self { path, size_bytes: metadata.len(), stamp }
@@ -69,7 +69,11 @@ impl Listing {
 
     /// Adds one file, if it exists.
     pub fn file(&mut self, path: PathBuf) {
-        match path.metadata() {
+        self.add(walkdir::metadata(&path), path);
+    }
+
+    fn add(&mut self, metadata: io::Result<Metadata>, path: PathBuf) {
+        match metadata {
             Ok(metadata) if metadata.is_file() => self.files.push(LogFile::described(&metadata, path)),
             Ok(_) => {}
             Err(error) => self.fail(path, error),
@@ -85,12 +89,20 @@ impl Listing {
     pub fn walk_to_depth(&mut self, folder: &Path, depth: usize, wants: impl Fn(&str) -> bool) {
         // On a disk or share without extended attributes, macOS keeps those of `NAME` in `._NAME`.
         let wants = |name: &str| !name.starts_with("._") && wants(name);
-        for entry in WalkDir::new(folder).follow_links(true).max_depth(depth) {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() && wants(&entry.file_name().to_string_lossy()) => {
-                    self.file(entry.into_path());
+        let mut cursor = Cursor::builder().follow_links(true).max_depth(depth).build(folder);
+        while let Some(found) = cursor.next() {
+            match found {
+                Ok(found) => {
+                    let (entry, name) = (found.dir_entry(), found.dir_entry().file_name());
+                    if entry.file_type().is_file() && wants(&name.to_string_lossy()) {
+                        // Asking the open folder spares the system a look-up of the whole path.
+                        let metadata = match found.parent() {
+                            Some(parent) => parent.metadata(name),
+                            None => walkdir::metadata(entry.path()),
+                        };
+                        self.add(metadata, entry.path().to_owned());
+                    }
                 }
-                Ok(_) => {}
                 Err(error) => {
                     let path = error.path().unwrap_or(folder).to_owned();
                     // A link that leads nowhere, or back to itself, hides no logs.

@@ -195,5 +195,5 @@ pub(crate) fn check_limits(context: &Context) -> Result<(), Flaw> {
     let oversized = || {
         Flaw::new(codes::OVERSIZED, format!("an identifier is longer than {} bytes", Context::MAX_TEXT_BYTES))
     };
-    context.is_within_limits().then_some(()).ok_or_else(oversized)
+    context.is_within_limits().ok_or_else(oversized)
 }

@@ -1,9 +1,10 @@
 import js from "@eslint/js";
 import svelte from "eslint-plugin-svelte";
+import { defineConfig } from "eslint/config";
 import globals from "globals";
 import ts from "typescript-eslint";
 
-export default ts.config(
+export default defineConfig(
   { ignores: ["dist", "test-results", "src/ipc/types.ts"] },
   js.configs.recommended,
   ts.configs.strict,

@@ -72,5 +72,5 @@ pub fn path_bytes(path: &Path) -> &[u8] {
 }
 
 pub fn read_path(row: &Row<'_>, index: usize) -> Result<String> {
-    Ok(String::from_utf8_lossy(&row.get::<_, Vec<u8>>(index)?).into_owned())
+    Ok(String::from_utf8_lossy_owned(row.get(index)?))
 }

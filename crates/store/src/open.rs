@@ -211,7 +211,7 @@ mod tests {
         let store = Store::open(&folder.path().join("ledger.db"), "host").unwrap();
         for _ in 0..2 {
             let error = store.migrate(&with(&[ADD, "UPDATE nothing SET x = 1"])).unwrap_err();
-            assert!(matches!(error, Error::Migration { format, .. } if format == schema::VERSION + 2));
+            std::assert_matches!(error, Error::Migration { format, .. } if format == schema::VERSION + 2);
         }
         assert!(ask(store.path(), "SELECT note FROM hosts").is_err());
         assert_eq!((store.view().unwrap().revision(), backups(&store).len()), (0, 1));

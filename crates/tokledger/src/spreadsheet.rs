@@ -25,7 +25,7 @@ pub fn text(logged: &str) -> Cow<'_, str> {
 
 /// A value with all its digits, or an empty field if it is unknown.
 pub fn number(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
+    value.map_or_default(|value| value.to_string())
 }
 
 /// Joins lines of equal length, and quotes the fields that need it.

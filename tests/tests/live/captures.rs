@@ -173,7 +173,7 @@ fn neither_bodies_nor_personal_attributes_nor_tokens_are_stored() {
                 assert!(!content.contains(private), "{private} is in {file:?}");
             }
             #[cfg(unix)]
-            assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o77, 0, "{file:?}");
+            assert_eq!(walkdir::os::unix::MetadataExt::mode(&file.metadata().unwrap()) & 0o77, 0, "{file:?}");
         }
     }
 }

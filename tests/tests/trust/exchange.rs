@@ -110,7 +110,7 @@ fn a_dry_run_or_a_cancelled_import_changes_nothing() {
     );
     let cancelled =
         ledger.import(&package, Import { cancel: Some(&AtomicBool::new(true)), ..Import::default() });
-    assert!(matches!(cancelled, Err(Error::Cancelled)));
+    std::assert_matches!(cancelled, Err(Error::Cancelled));
     assert_eq!((b.sums(), b.count("hosts"), ledger.collect().unwrap().revision), ((0, 0), 1, 0));
 }
 

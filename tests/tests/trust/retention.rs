@@ -29,7 +29,10 @@ fn a_preview_or_a_cancelled_cleanup_changes_nothing() {
     );
     assert_eq!((preview.details.calls, preview.details.known_tokens), (1, 30));
     assert_eq!((preview.summaries.calls, preview.summaries.known_tokens), (1, 110));
-    assert!(matches!(ledger.set_retention(days(2, 7), Some(&AtomicBool::new(true))), Err(Error::Cancelled)));
+    std::assert_matches!(
+        ledger.set_retention(days(2, 7), Some(&AtomicBool::new(true))),
+        Err(Error::Cancelled)
+    );
     assert!(ledger.preview_retention(days(8, 7)).is_err());
     assert_eq!(
         (host.sums(), host.count("sightings"), ledger.retention().unwrap()),

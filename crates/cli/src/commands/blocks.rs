@@ -55,8 +55,7 @@ fn print(blocks: &Blocks, zone: &Zone) -> Result<()> {
             local(block.end, "%R"),
             if block.is_active { "*" } else { "" }
         );
-        let used =
-            Cell::Number(block.used_percent.map(|percent| format!("{percent:.0}%")).unwrap_or_default());
+        let used = Cell::Number(block.used_percent.map_or_default(|percent| format!("{percent:.0}%")));
         let [calls, tokens] =
             [block.figures.calls, block.figures.known_tokens].map(|count| Cell::Count(Some(count)));
         sheet.push([
@@ -120,7 +119,7 @@ fn records(blocks: &Blocks) -> Sheet {
     let mut sheet =
         Sheet::new(titles.map(Column::text).into_iter().chain(figures.titles().map(Column::number)));
     for block in &blocks.blocks {
-        let used = block.used_percent.map(|percent| percent.to_string()).unwrap_or_default();
+        let used = block.used_percent.map_or_default(|percent| percent.to_string());
         let labels = [
             block.agent.clone(),
             format!("{:?}", block.start),

@@ -83,7 +83,7 @@ fn describe(ledger: &Ledger, status: &TaskStatus) -> Result<()> {
         TaskState::Foreign => "is another program's",
         TaskState::Unknown => "is in an unknown state",
     };
-    let problem = status.problem.as_ref().map(|problem| format!(": {problem}")).unwrap_or_default();
+    let problem = status.problem.as_ref().map_or_default(|problem| format!(": {problem}"));
     output::line(format_args!("The {} {} {state}{problem}.", status.kind, status.name))?;
     if !status.is_enabled {
         output::line("Automatic collection is disabled in the settings, so nothing is read.")?;

@@ -102,7 +102,7 @@ fn print_span(span: &SpanDetail, local: &impl Fn(Instant) -> String) -> io::Resu
 fn print_rate(used: &RateUse) -> io::Result<()> {
     let model = used.model.as_deref().unwrap_or("unknown model");
     let Some(card) = &used.card else {
-        let reason = used.unpriced.map(|reason| reason.to_string()).unwrap_or_default();
+        let reason = used.unpriced.map_or_default(|reason| reason.to_string());
         return line(format_args!("  {model}: {} unpriced: {reason}", counted(used.known_tokens, "token")));
     };
     line(format_args!("  {model}: {}", describe(card)))?;
@@ -225,7 +225,7 @@ pub fn records(explanation: &Explanation) -> Sheet {
             .into_iter()
             .chain(tokens.to_array())
             .map(|count| Cell::Count(count.map(u128::from)));
-        let cost = Cell::Number(price.quote.cost.map(|cost| cost.amount.to_string()).unwrap_or_default());
+        let cost = Cell::Number(price.quote.cost.map_or_default(|cost| cost.amount.to_string()));
         sheet.push(
             labels.map(|label| Cell::Text(label.unwrap_or_default())).into_iter().chain(counts).chain([cost]),
         );

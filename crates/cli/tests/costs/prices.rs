@@ -112,7 +112,7 @@ fn only_a_valid_price_file_is_saved() {
     let (home, valid) = (Home::new(), "# mine\n[aliases]\na = 'b'\n");
     let ledger = home.ledger(NOW);
     ledger.save_price_file(valid).unwrap();
-    assert!(matches!(ledger.save_price_file("\n[alias]"), Err(Error::Settings { line: 2, .. })));
+    std::assert_matches!(ledger.save_price_file("\n[alias]"), Err(Error::Settings { line: 2, .. }));
     assert_eq!(ledger.price_file_text().unwrap(), valid);
 }
 

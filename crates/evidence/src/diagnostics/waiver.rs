@@ -63,7 +63,7 @@ fn read_comments(source: &SourceText) -> (Vec<Comment>, Vec<Finding>) {
         let text = text.trim_start_matches('\u{feff}').trim_start();
         if !text.starts_with('#') {
             for waiting in &mut comments[first_waiting..] {
-                waiting.target_line = Some(line).filter(|_| !text.is_empty());
+                waiting.target_line = (!text.is_empty()).then_some(line);
             }
             first_waiting = comments.len();
             continue;

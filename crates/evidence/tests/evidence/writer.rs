@@ -71,7 +71,7 @@ fn an_abandoned_or_incomplete_attempt_is_marked_void() {
 #[test]
 fn a_record_that_would_pass_the_size_limit_is_refused() {
     let mut writer = Writer::begin(Vec::new(), identity(), Plan::of_all("p", Vec::new())).unwrap();
-    assert!(matches!(writer.setup_error(&"x".repeat(8 << 20)), Err(WriteError::Refused(_))));
+    std::assert_matches!(writer.setup_error(&"x".repeat(8 << 20)), Err(WriteError::Refused(_)));
     assert_eq!(check(writer.complete().unwrap().0).findings, []);
 }
 

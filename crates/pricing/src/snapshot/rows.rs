@@ -28,7 +28,7 @@ pub(super) fn write_alias(alias: &Alias) -> String {
 
 pub(super) fn write_card(card: &Card) -> String {
     fn text(value: Option<impl ToString>) -> String {
-        value.map(|value| value.to_string()).unwrap_or_default()
+        value.map_or_default(|value| value.to_string())
     }
     let key = names::key(&card.model);
     let regions: Vec<_> = card.regions.iter().map(|(region, factor)| format!("{region}={factor}")).collect();

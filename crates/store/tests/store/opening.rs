@@ -30,8 +30,8 @@ fn other_files_are_refused_and_left_alone() {
     std::fs::write(&text, "not a database ".repeat(100)).unwrap();
     rusqlite::Connection::open(&foreign).unwrap().execute_batch("CREATE TABLE theirs (x)").unwrap();
     let before = [&text, &foreign].map(|path| std::fs::read(path).unwrap());
-    assert!(matches!(Store::open(&text, "host"), Err(Error::Damaged(_))));
-    assert!(matches!(Store::open(&foreign, "host"), Err(Error::Foreign(_))));
+    std::assert_matches!(Store::open(&text, "host"), Err(Error::Damaged(_)));
+    std::assert_matches!(Store::open(&foreign, "host"), Err(Error::Foreign(_)));
     assert_eq!([&text, &foreign].map(|path| std::fs::read(path).unwrap()), before);
 }
 

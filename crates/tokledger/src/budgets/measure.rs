@@ -110,8 +110,7 @@ impl Measured {
         let (kind, Money { currency, amount }) = match limit {
             BudgetLimit::Cost(kind, money) => (kind, money),
             BudgetLimit::Tokens(tokens) => {
-                let used =
-                    Some(whole(totals.known_tokens)?).filter(|_| totals.known_tokens > 0 || !is_inexact);
+                let used = (totals.known_tokens > 0 || !is_inexact).then_some(whole(totals.known_tokens)?);
                 return Ok(Self {
                     limit: whole(tokens.into())?,
                     currency: None,

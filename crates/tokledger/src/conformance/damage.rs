@@ -38,7 +38,7 @@ fn cut(content: &[u8], length: usize) -> Vec<u8> {
 }
 
 pub fn noise(content: &[u8]) -> Vec<u8> {
-    (0..32).flat_map(|index| Id(index).bytes(content).0.to_le_bytes()).chain([b'\n']).collect()
+    (0..32).flat_map(|index| Id(index).bytes(content).0.to_le_bytes()).chain(*b"\n").collect()
 }
 
 fn scatter(content: &[u8]) -> Vec<u8> {

@@ -16,7 +16,8 @@ impl Reader<'_> {
         // A connection serves one thread, and a second one may already see a later commit.
         let with_own_reader = || {
             let reader = ledger.reader().ok().filter(|reader| reader.revision() == revision)?;
-            Some(beside(&reader)).filter(|_| !reader.has_stale_rollups.get())
+            let answer = beside(&reader);
+            (!reader.has_stale_rollups.get()).then_some(answer)
         };
         thread::scope(|scope| {
             let other = scope.spawn(with_own_reader);

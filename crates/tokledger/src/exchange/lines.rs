@@ -271,7 +271,7 @@ pub fn is_agent_name(name: &str) -> bool {
 }
 
 fn ensure(holds: bool, fault: &'static str) -> Result<(), &'static str> {
-    holds.then_some(()).ok_or(fault)
+    holds.ok_or(fault)
 }
 
 fn instant(millis: i64) -> Result<Instant, &'static str> {

@@ -57,12 +57,9 @@ impl ApiUsage<'_> {
         if tokens.is_empty() {
             return Ok(None);
         }
-        let long =
-            self.cache_creation.as_ref().map(|split| split.ephemeral_1h_input_tokens).unwrap_or_default();
-        let thinking =
-            self.output_tokens_details.as_ref().map(|details| details.thinking_tokens).unwrap_or_default();
-        let searches =
-            self.server_tool_use.as_ref().map(|tools| tools.web_search_requests).unwrap_or_default();
+        let long = self.cache_creation.as_ref().map_or_default(|split| split.ephemeral_1h_input_tokens);
+        let thinking = self.output_tokens_details.as_ref().map_or_default(|details| details.thinking_tokens);
+        let searches = self.server_tool_use.as_ref().map_or_default(|tools| tools.web_search_requests);
         Ok(Some(Usage {
             tokens: tokens.cache_write_long(long.get()?).reasoning(thinking.get()?),
             tools: ToolUses { web_searches: searches.get()?.unwrap_or(0), ..ToolUses::default() },

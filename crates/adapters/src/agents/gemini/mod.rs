@@ -165,7 +165,7 @@ impl Chat {
         let Some(counts) = &entry.tokens else {
             // Counts may follow, and the messages that `/compress` makes up have no model.
             let is_excused = entry.model.get().is_none() || TOKENS.any_in(json);
-            return is_excused.then_some(()).ok_or_else(Flaw::missing_usage);
+            return is_excused.ok_or_else(Flaw::missing_usage);
         };
         let Some(tokens) = billed(counts.tokens()?)? else { return Ok(()) };
         let id = Id::of("gemini").text(entry.id.get().ok_or_else(|| Flaw::missing("id"))?);

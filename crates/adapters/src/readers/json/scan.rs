@@ -57,7 +57,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        self.take(byte).then_some(()).ok_or(Unusual)
+        self.take(byte).ok_or(Unusual)
     }
 
     /// Passes over `null`, `true` or `false`, whose first letter has been seen.
@@ -65,7 +65,7 @@ impl<'a> Scanner<'a> {
     pub fn word(&mut self, word: &str) -> Result<()> {
         let is_next = self.rest().starts_with(word.as_bytes());
         self.at += word.len();
-        is_next.then_some(()).ok_or(Unusual)
+        is_next.ok_or(Unusual)
     }
 
     /// Passes over an opening bracket.

@@ -83,7 +83,7 @@ impl Guard {
     /// Fails if what was read so far may mix two states of the database.
     pub fn check(&self) -> Result<(), Flaw> {
         let is_intact = self.0.iter().all(|(path, before)| Stamp::of(path) == *before);
-        is_intact.then_some(()).ok_or(Flaw::new(codes::BUSY_SOURCE, "the database changed while it was read"))
+        is_intact.ok_or(Flaw::new(codes::BUSY_SOURCE, "the database changed while it was read"))
     }
 }
 

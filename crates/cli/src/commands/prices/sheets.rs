@@ -57,10 +57,10 @@ pub fn used_table(report: &PriceReport) -> Sheet {
     let mut sheet = Sheet::new(columns.chain([Column::fixed("Per M"), Column::text("Source").optional()]));
     for used in &report.models {
         let card = used.current_card.as_ref();
-        let rates = card.map(|card| card.rates).unwrap_or_default();
+        let rates = card.map_or_default(|card| card.rates);
         let counts = [used.known_tokens, used.unpriced_tokens].map(|count| Cell::Count(Some(count)));
         let rates = [rates.input, rates.cache_read, rates.cache_write, rates.output].map(rate);
-        let origin = card.map(|card| [card.currency.to_string(), card.source.clone()]).unwrap_or_default();
+        let origin = card.map_or_default(|card| [card.currency.to_string(), card.source.clone()]);
         sheet
             .push([used.title().into()].into_iter().chain(counts).chain(rates).chain(origin.map(Cell::from)));
     }
@@ -102,9 +102,9 @@ fn card_record(card: &Card) -> Vec<Cell> {
 /// What the cards of one table share.
 fn heading(card: &Card) -> String {
     let tier = card.service_tier.as_deref().unwrap_or("standard");
-    let channel = card.channel.as_deref().map(|channel| format!(" on {channel}")).unwrap_or_default();
+    let channel = card.channel.as_deref().map_or_default(|channel| format!(" on {channel}"));
     let doubt = if card.is_assumed { ", assumed" } else { "" };
-    let hours = card.window.map(|window| format!(", {window} UTC")).unwrap_or_default();
+    let hours = card.window.map_or_default(|window| format!(", {window} UTC"));
     format!("{tier}{channel}{hours}, in {} ({}){doubt}", card.currency, card.source)
 }
 
@@ -112,7 +112,7 @@ fn card_table(cards: &[Card]) -> Sheet {
     let figures = ["Min input", "Input", "Read", "Write", "Long write", "Output"].map(Column::number);
     let mut sheet = Sheet::new(["From", "Until"].map(Column::fixed).into_iter().chain(figures));
     for card in cards {
-        let dates = [card.from, card.until].map(|at| at.map(time).unwrap_or_default().into());
+        let dates = [card.from, card.until].map(|at| at.map_or_default(time).into());
         let rates = card.rates.to_array().into_iter().take(5).map(rate);
         sheet.push(
             dates.into_iter().chain([Cell::Number(output::grouped(card.min_input.into()))]).chain(rates),

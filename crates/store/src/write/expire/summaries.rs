@@ -146,7 +146,7 @@ impl Writer<'_> {
                 && (self.has_expired(series_mark(snapshot))?
                     || (covers_session
                         && self.has_expired(session_mark(snapshot.context.session.as_deref()))?));
-            floors_ms.insert(snapshot.id(), Some(floor_ms).filter(|_| !carries_over));
+            floors_ms.insert(snapshot.id(), (!carries_over).then_some(floor_ms));
         }
         spans.retain(|span| {
             floors_ms[&span.origin].is_some_and(|floor_ms| {

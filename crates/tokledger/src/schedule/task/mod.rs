@@ -259,8 +259,7 @@ fn run_tool(environment: &Environment, command: &[&str]) -> io::Result<Reply> {
     }
     let done =
         tool.args(&command[1..]).env_clear().envs(&environment.variables).stdin(Stdio::null()).output()?;
-    let [output, complaint] =
-        [done.stdout, done.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [output, complaint] = [done.stdout, done.stderr].map(String::from_utf8_lossy_owned);
     Ok(Reply { status: done.status.code().unwrap_or(-1), output, complaint })
 }
 

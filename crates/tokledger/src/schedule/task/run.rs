@@ -53,7 +53,7 @@ struct Entry {
 pub fn run_task(options: Options, task_file: &Path) -> Result<TaskRun> {
     let mut run = TaskRun::default();
     let Some(brief) = private_file::read_json::<Brief>(task_file)? else { return Ok(run) };
-    let data_folder = absolute(task_file).parent().map(Path::to_owned).unwrap_or_default();
+    let data_folder = absolute(task_file).parent().map_or_default(Path::to_owned);
     let ledger = Ledger::open(brief.restore(options, data_folder))?;
     let mut journal = Journal::load(&ledger);
     let (plan, agents) = journal.plan(&ledger);
