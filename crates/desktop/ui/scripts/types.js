@@ -20,6 +20,7 @@ export type Keys = { [dimension: string]: string | null | undefined };`;
 function adapt(_, node) {
   if (node === null || typeof node !== "object") return node;
   if (typeof node.description === "string") delete node.description;
+  if (typeof node.type === "string" || Array.isArray(node.type)) delete node.default;
   if (node.$ref) return { $ref: node.$ref };
   if (node.allOf?.length === 1 && !node.title) return node.allOf[0];
   if (/^u?int(64|128)?$/.test(node.format))

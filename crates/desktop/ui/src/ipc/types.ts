@@ -4,7 +4,7 @@
 export type Count = number | string;
 
 /** The value of each dimension that a row or series is divided by; null where it is unknown. */
-export type Keys = {[dimension: string]: string | null | undefined};
+export type Keys = { [dimension: string]: string | null | undefined };
 
 export type Commands = {
   add_root: {
@@ -214,18 +214,16 @@ export type Dimension =
 export type Grouping = "hour" | "day" | "week" | "month" | "session" | "total";
 export type WeekStart = string;
 export type SortKey =
-  | (
-      | "calls"
-      | "sessions"
-      | "total_input"
-      | "uncached_input"
-      | "cache_read"
-      | "cache_write"
-      | "output"
-      | "reasoning"
-      | "known_tokens"
-      | "cache_ratio"
-    )
+  | "calls"
+  | "sessions"
+  | "total_input"
+  | "uncached_input"
+  | "cache_read"
+  | "cache_write"
+  | "output"
+  | "reasoning"
+  | "known_tokens"
+  | "cache_ratio"
   | "time"
   | "name"
   | "cost"
@@ -312,20 +310,28 @@ export type BudgetState = "within" | "uncertain" | "over";
 export type PriceGap =
   | {
       no_card: Unpriced;
+      no_rate?: never;
     }
   | {
       no_rate: Item;
+      no_card?: never;
     };
 export type Theme = "light" | "dark";
 export type Activity =
   | {
       status: Status;
+      alert_failure?: never;
+      progress?: never;
     }
   | {
       progress: Progress;
+      alert_failure?: never;
+      status?: never;
     }
   | {
       alert_failure: string;
+      progress?: never;
+      status?: never;
     };
 
 export interface NewRoot {
@@ -378,6 +384,9 @@ export interface Query {
   since: string | null;
   timezone: string | null;
   until: string | null;
+  /**
+   * @default null
+   */
   week_start: WeekStart | null;
 }
 export interface Filter {
@@ -647,10 +656,6 @@ export interface SpanDetail {
   stated: Tokens | null;
 }
 export interface TableRow {
-  /**
-   * @minItems 2
-   * @maxItems 2
-   */
   days: [string, string] | null;
   figures: Figures;
   fraction: number | null;
@@ -942,6 +947,9 @@ export interface DesktopSettings {
   hidden_columns: string[] | null;
   language: string | null;
   receiver_port: number | null;
+  /**
+   * @default null
+   */
   theme: Theme | null;
   tray: boolean;
 }
@@ -951,6 +959,9 @@ export interface PrivacySettings {
 export interface ScheduleSettings {
   at: TimeOfDay[];
   enabled: boolean;
+  /**
+   * @default null
+   */
   every: Interval | null;
   sources: {
     [k: string]: SourceSchedule;
@@ -960,6 +971,9 @@ export interface ScheduleSettings {
 export interface SourceSchedule {
   at: TimeOfDay[];
   enabled: boolean | null;
+  /**
+   * @default null
+   */
   every: Interval | null;
   watch: boolean | null;
 }

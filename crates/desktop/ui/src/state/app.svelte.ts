@@ -47,9 +47,9 @@ class App {
   }
 
   #hear(activity: Activity) {
-    if ("progress" in activity) {
+    if (activity.progress) {
       this.progress = activity.progress;
-    } else if ("alert_failure" in activity) {
+    } else if (activity.alert_failure !== undefined) {
       this.toast = { text: activity.alert_failure, isError: true };
     } else {
       [this.status, this.progress] = [activity.status, undefined];
