@@ -2,7 +2,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use tokledger_core::Id;
+use tokledger_core::{Id, codes};
 use walkdir::Metadata;
 use walkdir::cursor::Cursor;
 
@@ -101,6 +101,9 @@ impl Listing {
                             None => walkdir::metadata(entry.path()),
                         };
                         self.add(metadata, entry.path().to_owned());
+                    } else if entry.file_type().is_dir() && entry.depth() == MAX_DEPTH {
+                        let message = format!("folders more than {MAX_DEPTH} deep are not searched");
+                        self.failures.push((entry.path().to_owned(), Flaw::new(codes::OVERSIZED, message)));
                     }
                 }
                 Err(error) => {

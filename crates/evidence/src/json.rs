@@ -1,16 +1,20 @@
 //! JSON read strictly, checked against a schema, and traced back to its text.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::diagnostics::quoted;
+
+/// A value can take ten times the memory of its text, so a limit on bytes is not enough.
+const MAX_VALUES: usize = 3_000_000;
 
 /// Why a text is not JSON.
 pub(crate) struct SyntaxError {
@@ -21,27 +25,38 @@ pub(crate) struct SyntaxError {
 /// Reads one value. Unlike serde_json, it refuses a repeated key, and reads `1.0` as the integer that JSON
 /// Schema takes it for.
 pub(crate) fn parse(text: &str) -> Result<Value, SyntaxError> {
-    serde_json::from_str(text).map(|Strict(value)| value).map_err(|error| {
-        let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let place = format!(" at line {} column {}", error.line(), error.column());
-        SyntaxError {
-            message: format!("not valid JSON: {}", error.to_string().trim_end_matches(&place)),
-            offset_bytes: lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1),
-        }
-    })
+    let (mut json, values) = (serde_json::Deserializer::from_str(text), Cell::new(0));
+    Strict { values: &values }.deserialize(&mut json).and_then(|value| json.end().map(|()| value)).map_err(
+        |error| {
+            let verdict = if values.get() > MAX_VALUES { "too large" } else { "not valid JSON" };
+            let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+            let place = format!(" at line {} column {}", error.line(), error.column());
+            SyntaxError {
+                message: format!("{verdict}: {}", error.to_string().trim_end_matches(&place)),
+                offset_bytes: lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1),
+            }
+        },
+    )
 }
 
-struct Strict(Value);
+#[derive(Clone, Copy)]
+struct Strict<'a> {
+    values: &'a Cell<usize>,
+}
 
-impl<'de> Deserialize<'de> for Strict {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(StrictVisitor).map(Self)
+impl<'de> DeserializeSeed<'de> for Strict<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        self.values.update(|values| values + 1);
+        if self.values.get() > MAX_VALUES {
+            return Err(de::Error::custom(format!("there are more than {MAX_VALUES} values")));
+        }
+        deserializer.deserialize_any(self)
     }
 }
 
-struct StrictVisitor;
-
-impl<'de> Visitor<'de> for StrictVisitor {
+impl<'de> Visitor<'de> for Strict<'_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -75,7 +90,7 @@ impl<'de> Visitor<'de> for StrictVisitor {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
-        while let Some(Strict(item)) = access.next_element()? {
+        while let Some(item) = access.next_element_seed(self)? {
             items.push(item);
         }
         Ok(items.into())
@@ -87,7 +102,7 @@ impl<'de> Visitor<'de> for StrictVisitor {
             if object.contains_key(&key) {
                 return Err(de::Error::custom(format!("the key {} is repeated", quoted(&key))));
             }
-            object.insert(key, access.next_value::<Strict>()?.0);
+            object.insert(key, access.next_value_seed(self)?);
         }
         Ok(object.into())
     }

@@ -134,9 +134,9 @@ fn check_agents(settings: &Settings, options: &Options) -> Result<()> {
     }
     let path = options.paths.settings();
     let text = private_file::read(&path)?.unwrap_or_default();
+    let waived = waivers::waived_lines(&text, codes::UNKNOWN_AGENT);
     for (id, is_waivable) in unknown {
-        let mut mentions = text.match_indices(id.as_str()).map(|(offset_bytes, _)| offset_bytes);
-        if is_waivable && mentions.any(|offset| waivers::is_waived(&text, offset, codes::UNKNOWN_AGENT)) {
+        if is_waivable && waived.contains(id.as_str()) {
             continue;
         }
         let quoted = ['"', '\''].iter().find_map(|quote| text.find(&format!("{quote}{id}{quote}")));

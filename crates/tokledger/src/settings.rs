@@ -10,6 +10,9 @@ use tokledger_core::Zone;
 
 use crate::{Error, Result, private_file, waivers};
 
+/// Entries of one list are compared with those of others, and each budget is a report of its own.
+const MAX_ENTRIES: usize = 1000;
+
 /// The user's settings.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -29,6 +32,7 @@ pub struct Settings {
     /// When a running scheduler or an installed task collects.
     pub schedule: crate::schedule::ScheduleSettings,
     /// Limits on usage; there are none unless set.
+    #[serde(deserialize_with = "short_list")]
     pub budgets: Vec<crate::Budget>,
     /// How the desktop app looks.
     pub desktop: crate::DesktopSettings,
@@ -45,12 +49,16 @@ pub struct WeekStart(pub Weekday);
 #[serde(default, deny_unknown_fields)]
 pub struct SourceSettings {
     /// Agent ids, root labels or root folders that are not read. What was collected from them stays.
+    #[serde(deserialize_with = "short_list")]
     pub disabled: Vec<String>,
     /// Ids of agents that repeat other agents' calls, and are read only if listed here.
+    #[serde(deserialize_with = "short_list")]
     pub enabled: Vec<String>,
     /// Folders to read besides each agent's usual ones.
+    #[serde(deserialize_with = "short_list")]
     pub roots: Vec<Root>,
     /// Root labels or folders that are read though they are on a network mount or synchronized.
+    #[serde(deserialize_with = "short_list")]
     pub authorized: Vec<String>,
 }
 
@@ -103,6 +111,14 @@ fn known_zone<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Strin
     let name = Option::<String>::deserialize(deserializer)?;
     name.map(|name| Zone::named(name.trim()).map(|zone| zone.name().to_owned()).map_err(D::Error::custom))
         .transpose()
+}
+
+fn short_list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    let list = Vec::deserialize(deserializer)?;
+    if list.len() > MAX_ENTRIES {
+        return Err(D::Error::custom(format!("the list has more than {MAX_ENTRIES} entries")));
+    }
+    Ok(list)
 }
 
 fn day_of_month<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u8>, D::Error> {

@@ -26,11 +26,22 @@ pub(crate) fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     T::deserialize(Deserializer::from(table))
 }
 
+/// The lines for which the code is waived, joined.
+pub(crate) fn waived_lines(text: &str, code: Code) -> String {
+    let start_of = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
+    text.split_inclusive('\n')
+        .filter(|line| !is_comment(line) && is_waived(text, start_of(line), code))
+        .collect()
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_start_matches('\u{feff}').trim_start().starts_with('#')
+}
+
 /// Whether the comments directly above the line of this byte waive the code.
-pub(crate) fn is_waived(text: &str, offset_bytes: usize, code: Code) -> bool {
+fn is_waived(text: &str, offset_bytes: usize, code: Code) -> bool {
     let above = text.get(..offset_bytes).and_then(|before| before.rsplit_once('\n')).unwrap_or_default().0;
-    let is_comment = |line: &&str| line.trim_start_matches('\u{feff}').trim_start().starts_with('#');
-    let mut waivers = above.rsplit('\n').take_while(is_comment).filter_map(codes::waiver_in);
+    let mut waivers = above.rsplit('\n').take_while(|line| is_comment(line)).filter_map(codes::waiver_in);
     waivers.any(|(name, reason)| codes::named(name) == Some(code) && !reason.is_empty())
 }
 

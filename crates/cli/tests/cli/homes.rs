@@ -41,8 +41,12 @@ fn forks_whose_parent_was_deleted_unread_count_its_calls_once() {
 #[test]
 fn settings_that_are_huge_or_not_utf_8_are_refused_with_the_cause() {
     let utf_16 = "\u{feff}timezone = 'UTC'".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for (content, cause) in [(utf_16, "not saved as UTF-8"), (vec![b'#'; (4 << 20) + 1], "larger than 4 MiB")]
-    {
+    let long_list = format!("[sources]\ndisabled = [{}]", "'codex',".repeat(1001)).into_bytes();
+    for (content, cause) in [
+        (utf_16, "not saved as UTF-8"),
+        (vec![b'#'; (4 << 20) + 1], "larger than 4 MiB"),
+        (long_list, "more than 1000 entries"),
+    ] {
         let user = User::default();
         user.configure("config.toml", "");
         std::fs::write(user.data().join("config.toml"), content).unwrap();
@@ -72,4 +76,15 @@ fn a_ledger_in_a_folder_of_any_name_is_backed_up_and_restored() {
         }
         assert_eq!(answer("restore copy.db --yes --json")["calls"], 1);
     }
+}
+
+#[test]
+fn a_folder_too_deep_to_search_is_no_clean_zero() {
+    let user = User::default();
+    let log = |depth| format!(".claude/projects/{}s.jsonl", "a/".repeat(depth));
+    user.write(&log(31), ClaudeCall::new("a", NOON, 10, 1).line());
+    user.write(&log(32), ClaudeCall::new("b", NOON, 200, 2).line());
+    let report: Value = serde_json::from_str(&run(&user, "--json").stdout).unwrap();
+    assert_eq!(report["totals"]["known_tokens"], 11);
+    assert_eq!(report["sources"][0]["status"], "partial");
 }

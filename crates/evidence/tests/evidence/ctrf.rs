@@ -130,3 +130,9 @@ fn of_a_huge_report_only_the_first_schema_fault_is_sought() {
     // Each test lacks its name, status and duration.
     assert_eq!([faults(2), faults(200_001)], [6, 1]);
 }
+
+#[test]
+fn a_report_of_too_many_values_is_refused() {
+    let reading = ctrf::read("r.json", format!("[{}0]", "0,".repeat(3_000_000)).as_bytes());
+    assert_eq!(reading.findings[0].message, "too large: there are more than 3000000 values");
+}
