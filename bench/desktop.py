@@ -23,7 +23,8 @@ from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
 UI = ROOT / "crates/desktop/ui"
-SIZES = {"small": ["--calls", "2000"], "million": ["--calls", "1000000", "--lean"]}
+# The small corpus is recent, so that the first chart has bars in the sampled half of the window.
+SIZES = {"small": ["--calls", "2000", "--days", "14"], "million": ["--calls", "1000000", "--lean"]}
 STEPS = ["import", "start", "pages", "idle"]
 PAGES = ["Explore", "Sources", "Settings", "Overview"]
 # In the screen's byte order: the first series of a chart, and the empty window's page.
