@@ -105,7 +105,8 @@ class Bench:
             arguments = command.format(scratch=self.scratch).split()
             row(f"`{command.split(' {')[0]}`", [self.run(binary, *arguments, stdin=status) for _ in range(repeats)])
         row("`import`", [self.run(binary, "import", self.scratch / "detail", data=self.scratch / "other")])
-        row("`ccusage statusline`", [self.run(peer, "statusline", "--offline", "--no-cache", stdin=status)])
+        if peer:
+            row("`ccusage statusline`", [self.run(peer, "statusline", "--offline", "--no-cache", stdin=status)])
 
 
 def row(name, results, peer_seconds=None):
@@ -136,7 +137,8 @@ def main():
             bench.generate(*SIZES[size])
             bench.race(binary.resolve(), peer.resolve(), args.rounds)
             bench.largest_log(binary.resolve())
-            bench.commands(binary.resolve(), peer.resolve())
+            # ccusage's status line takes 1.6 GiB for each million calls.
+            bench.commands(binary.resolve(), None if size == "ten-million" else peer.resolve())
     with tempfile.TemporaryDirectory() as scratch:
         Bench(Path(scratch)).long_lines(binary.resolve())
     for calls in () if args.tokledger else ("1000000", "10000000"):
