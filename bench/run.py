@@ -23,9 +23,10 @@ SIZES = {"small": ["--calls", "2000"], "default": [], "million": ["--calls", "10
 DAILY = ["daily", "--json", "--timezone", "UTC"]
 COMMANDS = [
     "daily --by project --json", "session --json", "hourly --json", "daily --percentiles --json", "blocks --json",
-    "statusline", "explain 2026-06-01 --json", "prices --json", "sources --json", "check", "verify",
-    "retention", "backup {scratch}/backup.db", "export --package detail {scratch}/detail", "collect --rescan",
+    "statusline", "explain 2026-06-01 --json", "prices --json", "sources --json", "check",
 ]
+RUN_ONCE = ["verify", "backup {scratch}/backup.db", "export --package detail {scratch}/detail", "collect --rescan",
+            "retention --details 30 --yes"]
 
 
 class Bench:
@@ -100,8 +101,8 @@ class Bench:
         transcript = max(self.home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_mtime)
         status = json.dumps({"session_id": transcript.stem, "transcript_path": str(transcript), "cwd": "/",
                              "model": {"id": "claude-opus-4-6", "display_name": "Opus"}, "workspace": {"current_dir": "/", "project_dir": "/"}})
-        for command in COMMANDS:
-            repeats = 1 if "{" in command or command in ("verify", "collect --rescan") else 3
+        for command in COMMANDS + RUN_ONCE:
+            repeats = 1 if command in RUN_ONCE else 3
             arguments = command.format(scratch=self.scratch).split()
             row(f"`{command.split(' {')[0]}`", [self.run(binary, *arguments, stdin=status) for _ in range(repeats)])
         row("`import`", [self.run(binary, "import", self.scratch / "detail", data=self.scratch / "other")])
